@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    pm_engine::cli::main().into()
+}

@@ -1,0 +1,138 @@
+//! Merging two versions of the state, so that nothing added on either side is lost.
+
+mod values;
+
+use anyhow::Result;
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use super::reconcile;
+use crate::model::reprint::Printer;
+use crate::model::{Epic, EpicId, Frame, Gate, LinkType, State, Status};
+use crate::refusal::Refusal;
+use values::Merger;
+
+pub struct Merged {
+    pub text: String,
+    /// Values that lost to the other side's.
+    pub reports: Vec<String>,
+}
+
+fn json(state: &State) -> Result<Value> {
+    Ok(serde_json::from_str(state.source())?)
+}
+
+fn reprinted(original: &State, old: &Value, new: &Value) -> Result<State> {
+    let printer = Printer::like(original.source());
+    Ok(State::parse(printer.changed(original.source().trim(), old, new, 0).into_owned() + printer.newline())
+        .map_err(Refusal::from)?)
+}
+
+pub fn merge(base: Option<&State>, ours: &State, theirs: &State) -> Result<Merged> {
+    let (base, our_json, their_json) = (base.map(json).transpose()?, json(ours)?, json(theirs)?);
+    let mut merger = Merger::default();
+    let merged = merger.merge("", [base.as_ref(), Some(&our_json), Some(&their_json)]).unwrap_or_default();
+    let text = match base {
+        _ if our_json == their_json => ours.source().to_owned(),
+        Some(base) if base == their_json => ours.source().to_owned(),
+        Some(base) if base == our_json => theirs.source().to_owned(),
+        _ => {
+            let mut state = reprinted(ours, &our_json, &merged)?;
+            settle_epics(&mut state, [ours, theirs])?;
+            settle_pointer(&mut state, [ours, theirs], &mut merger.reports)?;
+            state.print()
+        }
+    };
+    Ok(Merged { text, reports: merger.reports })
+}
+
+/// A pop beats a frame, a withdrawal beats what it withdrew, and the flags follow the links.
+fn settle_epics(state: &mut State, sides: [&State; 2]) -> Result<()> {
+    let has_ended = |frame: &Frame| {
+        let link =
+            state.get(&frame.paused_epic).and_then(|epic| epic.link(&LinkType::MayInvalidate, &frame.spawned_detour));
+        link.and_then(|link| link.pause(&frame.paused_at)).is_some_and(|pause| pause.ended_at.is_some())
+    };
+    state.header.detour_stack = state.stack().iter().filter(|frame| !has_ended(frame)).cloned().collect();
+    let differs = |epic: &&Epic| sides[0].get(&epic.id) != sides[1].get(&epic.id);
+    for id in state.epics().filter(differs).map(|epic| epic.id.clone()).collect::<Vec<_>>() {
+        let flag_rests_on_links = |epic: &Epic| {
+            !epic.reconcile_needed || epic.detour_links().any(|link| link.is_armed() && link.answer().is_none())
+        };
+        let links_decide = sides.iter().filter_map(|side| side.get(&id)).all(flag_rests_on_links);
+        let epic = state.epic_mut(&id)?;
+        epic.reconcile_needed &= !links_decide;
+        epic.attributed_commits =
+            epic.attributed_commits.iter().filter(|sha| !epic.has_withdrawn(sha)).cloned().collect();
+        for gate in [Gate::Plan, Gate::Code] {
+            let withdrawn = epic.withdrawn_gate_reviews.iter().filter(|withdrawn| withdrawn.gate == gate as u8);
+            let times: Vec<_> = withdrawn.map(|withdrawn| withdrawn.entry.reviewed_at.clone()).collect();
+            epic.gate_review.slot(gate).take_if(|review| times.contains(&review.reviewed_at));
+        }
+    }
+    reconcile::raise_flags(state)
+}
+
+/// At most one epic stays active: one that owes a reconcile, so that no merge opens the gate, else the later-touched.
+fn settle_pointer(state: &mut State, sides: [&State; 2], reports: &mut Vec<String>) -> Result<()> {
+    let was_active = |epic: &&Epic| epic.status == Status::Active || state.is_active(&epic.id);
+    let claimants: Vec<_> = state.epics().filter(was_active).collect();
+    let may_be_active = |epic: &&&Epic| !epic.is_archived() && state.frame_pausing(&epic.id).is_none();
+    let winner = claimants
+        .iter()
+        .filter(may_be_active)
+        .max_by_key(|epic| (reconcile::owed(state, epic).is_some(), &epic.touched_at));
+    let winner = winner.map(|epic| epic.id.clone());
+    let on_stack = sides.iter().flat_map(|side| side.stack()).filter_map(|frame| state.get(&frame.paused_epic));
+    let mut statuses: IndexMap<EpicId, Status> = IndexMap::new();
+    for epic in on_stack.chain(claimants).filter(|epic| !epic.is_archived()) {
+        let status = match &epic.status {
+            _ if Some(&epic.id) == winner.as_ref() => Status::Active,
+            _ if state.frame_pausing(&epic.id).is_some() => Status::Paused,
+            Status::Active | Status::Paused => Status::Queued,
+            other => other.clone(),
+        };
+        if let (Status::Active, Status::Queued, Some(winner)) = (&epic.status, &status, &winner) {
+            reports.push(format!("'{winner}' stays active; '{}', which the other side had active, is queued", epic.id));
+        }
+        statuses.insert(epic.id.clone(), status);
+    }
+    for (id, status) in statuses {
+        state.epic_mut(&id)?.status = status;
+    }
+    state.header.active = winner;
+    Ok(())
+}
+
+/// The state with epics of one id merged into the first of them.
+pub fn join_duplicates(state: &State) -> Result<Merged> {
+    let (old, mut merger) = (json(state)?, Merger::default());
+    let mut epics = IndexMap::<String, Value>::new();
+    for epic in old["epics"].as_array().into_iter().flatten() {
+        let id = epic["id"].to_string();
+        let joined = merger.merge("epics", [None, epics.get(&id), Some(epic)]);
+        epics.extend(joined.map(|joined| (id, joined)));
+    }
+    let mut new = old.clone();
+    new["epics"] = epics.into_values().collect();
+    Ok(Merged { text: reprinted(state, &old, &new)?.print(), reports: merger.reports })
+}
+
+/// The base, ours and theirs of a text with git's conflict markers. The base is empty unless git wrote it there.
+pub fn sides_of_conflict(text: &str) -> Option<[String; 3]> {
+    let (mut sides, mut within, mut has_base) = (<[String; 3]>::default(), None, false);
+    for line in text.split_inclusive('\n') {
+        match (line.get(..7), within) {
+            (Some("<<<<<<<"), _) => within = Some(1),
+            (Some("|||||||"), Some(_)) => (within, has_base) = (Some(0), true),
+            (Some("======="), Some(_)) => within = Some(2),
+            (Some(">>>>>>>"), Some(_)) => within = None,
+            (_, Some(side)) => sides[side] += line,
+            (_, None) => sides.iter_mut().for_each(|side| *side += line),
+        }
+    }
+    if !has_base {
+        sides[0].clear();
+    }
+    (sides[1] != sides[2]).then_some(sides)
+}

@@ -1,0 +1,83 @@
+//! A program's arguments, split into flags and operands. Lists of flags are written with spaces between them; a
+//! final `*` matches any ending.
+
+#[derive(Debug, Default)]
+pub struct Options<'a> {
+    flags: Vec<(String, Option<&'a str>)>,
+    pub operands: Vec<&'a str>,
+    /// How many operands came before `--`.
+    pub before_dashes: Option<usize>,
+}
+
+pub fn is_listed(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| {
+        listed.strip_suffix('*').map_or(listed == word && !word.is_empty(), |start| word.starts_with(start))
+    })
+}
+
+impl<'a> Options<'a> {
+    /// Flags may stand anywhere before `--`. `valued` lists those that take a value.
+    pub fn parse(args: &'a [String], valued: &str) -> Self {
+        let (mut options, mut rest) = (Self::default(), args);
+        while !rest.is_empty() {
+            rest = options.read_flags(rest, valued);
+            let taken = if options.before_dashes.is_some() { rest.len() } else { rest.len().min(1) };
+            options.operands.extend(rest[..taken].iter().map(String::as_str));
+            rest = &rest[taken..];
+        }
+        options
+    }
+
+    /// Flags end at the first operand, as they do for a program that runs another. Returns the rest too.
+    pub fn leading(args: &'a [String], valued: &str) -> (Self, &'a [String]) {
+        let mut options = Self::default();
+        let rest = options.read_flags(args, valued);
+        (options, rest)
+    }
+
+    fn read_flags(&mut self, mut args: &'a [String], valued: &str) -> &'a [String] {
+        while let [word, rest @ ..] = args
+            && word.len() > 1
+            && word.starts_with('-')
+        {
+            args = rest;
+            if word == "--" {
+                self.before_dashes = Some(self.operands.len());
+                break;
+            }
+            let mut next_word = || args.split_off_first().map(String::as_str);
+            let (name, attached) =
+                word.split_once('=').map_or((word.as_str(), None), |(name, value)| (name, Some(value)));
+            if word.starts_with("--") || (name.len() > 2 && is_listed(valued, name)) {
+                self.flags
+                    .push((name.into(), attached.or_else(|| is_listed(valued, name).then(&mut next_word).flatten())));
+                self.flags.extend(attached.map(|_| (word.clone(), None)));
+                continue;
+            }
+            // Go's tools spell long flags with one dash, so the whole word is a flag as well as each letter.
+            self.flags.extend((word.len() > 2).then(|| (word.clone(), None)));
+            for (at, letter) in word.char_indices().skip(1).take_while(|(_, letter)| letter.is_ascii_alphanumeric()) {
+                let flag = format!("-{letter}");
+                if is_listed(valued, &flag) {
+                    self.flags
+                        .push((flag, Some(&word[at + 1..]).filter(|value| !value.is_empty()).or_else(&mut next_word)));
+                    break;
+                }
+                self.flags.push((flag, None));
+            }
+        }
+        args
+    }
+
+    pub fn has(&self, list: &str) -> bool {
+        self.flags.iter().any(|(flag, _)| is_listed(list, flag))
+    }
+
+    pub fn values(&self, list: &str) -> Vec<&'a str> {
+        self.flags.iter().filter(|(flag, _)| is_listed(list, flag)).filter_map(|(_, value)| *value).collect()
+    }
+
+    pub fn value(&self, list: &str) -> Option<&'a str> {
+        self.values(list).pop()
+    }
+}

@@ -1,0 +1,199 @@
+//! Which commits belong to which epic. Writers store the answer and readers compute it, so no hook is needed.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::Result;
+
+use super::replay::replay;
+use crate::git::Git;
+use crate::model::{Epic, EpicId, Journal, MadeCommit, Sha, State, log};
+use crate::workspace::Project;
+
+/// Commits off HEAD's history that are remembered in case they are merged.
+const MOST_WAITING: usize = 1000;
+
+/// The open epics whose commits are not as stored.
+pub type Attributed = HashMap<EpicId, Epic>;
+
+struct Ledger<'a> {
+    git: &'a Git,
+    state: &'a State,
+    minimal: Vec<log::Row>,
+    changed: Attributed,
+}
+
+/// Also brings the journal up to the present.
+pub fn attribute(project: &Project, state: &State, journal: &mut Journal) -> Result<Attributed> {
+    let Some(git) = project.git()? else { return Ok(Attributed::new()) };
+    replay(git, state, journal)?;
+    let mut ledger = Ledger { git, state, minimal: project.store.minimal_detours()?, changed: Attributed::new() };
+    if let Some(head) = git.head().filter(|_| !git.is_rebasing()) {
+        ledger.take_in(&head, journal)?;
+        ledger.let_go(&head, journal)?;
+    }
+    ledger.drop_minimal_detours();
+    Ok(ledger.changed)
+}
+
+impl Ledger<'_> {
+    fn open_epics(&self) -> impl Iterator<Item = &Epic> {
+        self.state.epics().filter(|epic| !epic.is_archived()).map(|epic| self.changed.get(&epic.id).unwrap_or(epic))
+    }
+
+    fn edit(&mut self, id: &EpicId) -> Option<&mut Epic> {
+        let stored = self.state.get(id).filter(|epic| !epic.is_archived())?;
+        Some(self.changed.entry(id.clone()).or_insert_with(|| stored.clone()))
+    }
+
+    fn holders(&self) -> HashMap<Sha, Vec<EpicId>> {
+        let mut holders = HashMap::<_, Vec<_>>::new();
+        for epic in self.open_epics() {
+            epic.attributed_commits
+                .iter()
+                .for_each(|sha| holders.entry(sha.clone()).or_default().push(epic.id.clone()));
+        }
+        holders
+    }
+
+    /// Attributes the commits made here that HEAD now holds. The rest wait in the journal.
+    fn take_in(&mut self, head: &Sha, journal: &mut Journal) -> Result<()> {
+        let mut made = std::mem::take(&mut journal.made);
+        made.retain(|made| self.git.find(&made.sha).is_some());
+        if made.is_empty() {
+            return Ok(());
+        }
+        let unreached = self.git.unreached(head, &made.iter().map(|made| made.sha.clone()).collect::<Vec<_>>())?;
+        let is_unreached: HashSet<_> = unreached.iter().collect();
+        let replaced: HashSet<_> = made.iter().flat_map(|made| made.replaces.iter().cloned()).collect();
+        let (waiting, reached): (Vec<_>, Vec<_>) = made.into_iter().partition(|made| is_unreached.contains(&made.sha));
+        let holders = self.holders();
+        for made in &reached {
+            self.credit(made, &holders)?;
+        }
+
+        // A squash that was made elsewhere and pulled holds the work under a sha that is nobody's.
+        let is_wanted = |made: &MadeCommit| {
+            let has_epic = made
+                .epic
+                .as_ref()
+                .and_then(|id| self.state.get(id))
+                .is_some_and(|epic| !epic.is_archived() || self.is_stacked(&epic.id));
+            has_epic || made.replaces.iter().any(|old| holders.contains_key(old))
+        };
+        let mut waiting: Vec<_> = waiting.into_iter().filter(is_wanted).collect();
+        let current: HashSet<_> = waiting.iter().map(|made| &made.sha).filter(|sha| !replaced.contains(*sha)).collect();
+        let strays: Vec<_> = unreached
+            .iter()
+            .filter(|sha| current.contains(sha) && self.git.touches_source(sha).unwrap_or(false))
+            .cloned()
+            .collect();
+        let carriers = self.git.carriers(head, &strays)?;
+        let holders = self.holders();
+        for made in waiting.extract_if(.., |made| carriers.contains_key(&made.sha)).collect::<Vec<_>>() {
+            if !holders.contains_key(&carriers[&made.sha]) {
+                self.credit(&made, &holders)?;
+            }
+        }
+        // A pop must be able to follow an archived detour's commits through a rebase.
+        let stacked = self.state.stack().iter().filter_map(|frame| self.state.get(&frame.spawned_detour));
+        let frozen: HashSet<_> =
+            stacked.filter(|epic| epic.is_archived()).flat_map(|epic| &epic.attributed_commits).collect();
+        let rewrites_frozen = reached.into_iter().filter(|made| made.replaces.iter().any(|old| frozen.contains(old)));
+        waiting.extend(rewrites_frozen.map(|made| MadeCommit { epic: None, ..made }));
+        journal.made = waiting.split_off(waiting.len().saturating_sub(MOST_WAITING));
+        Ok(())
+    }
+
+    fn is_stacked(&self, id: &EpicId) -> bool {
+        self.state.stack().iter().any(|frame| frame.spawned_detour == *id)
+    }
+
+    fn credit(&mut self, made: &MadeCommit, holders: &HashMap<Sha, Vec<EpicId>>) -> Result<()> {
+        let forms = || made.replaces.iter().chain([&made.sha]);
+        let mut epics: Vec<_> = forms().filter_map(|form| holders.get(form)).flatten().cloned().collect();
+        if epics.is_empty() {
+            let is_minimal = forms().any(|form| self.minimal.iter().any(|row| row.names(form)));
+            let counts = !is_minimal
+                && made.epic.is_some()
+                && !self.git.is_merge(&made.sha)
+                && self.git.touches_source(&made.sha)?;
+            epics.extend(made.epic.clone().filter(|_| counts));
+        }
+        for id in epics {
+            let Some(epic) = self.edit(&id) else { continue };
+            let is_held = forms().any(|form| epic.attributed_commits.contains(form));
+            if !is_held && forms().any(|form| epic.has_withdrawn(form)) {
+                continue;
+            }
+            let at = epic.attributed_commits.iter().position(|sha| forms().any(|form| form == sha));
+            epic.attributed_commits.retain(|sha| forms().all(|form| form != sha));
+            epic.attributed_commits.insert(at.unwrap_or(epic.attributed_commits.len()), made.sha.clone());
+            epic.gate_review
+                .proof_mut()
+                .into_iter()
+                .for_each(|proof| proof.discarded.retain(|sha| forms().all(|form| form != sha)));
+        }
+        Ok(())
+    }
+
+    /// Drops attributed commits that a reset or a rebase threw away, or squashed into another attributed commit.
+    fn let_go(&mut self, head: &Sha, journal: &mut Journal) -> Result<()> {
+        if journal.left_behind.is_empty() {
+            return Ok(());
+        }
+        let holders = self.holders();
+        let mut left = std::mem::take(&mut journal.left_behind);
+        left.retain(|sha| holders.contains_key(sha) && self.git.find(sha).is_some());
+        let strays = self.git.unreached(head, &left)?;
+        let (carriers, branchless) = (self.git.carriers(head, &strays)?, self.git.off_every_branch(&strays)?);
+        for sha in strays {
+            let is_discarded = match carriers.get(&sha) {
+                Some(carrier) if holders.contains_key(carrier) => false,
+                None if branchless.contains(&sha) => true,
+                _ => continue,
+            };
+            for id in &holders[&sha] {
+                let Some(epic) = self.edit(id) else { continue };
+                epic.attributed_commits.retain(|other| *other != sha);
+                if is_discarded {
+                    let reviewed = epic.gate_review.proof_mut().filter(|proof| proof.covered.contains(&sha));
+                    reviewed.into_iter().for_each(|proof| proof.discarded.push(sha.clone()));
+                    journal.made.push(MadeCommit { sha: sha.clone(), epic: Some(id.clone()), replaces: Vec::new() });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn drop_minimal_detours(&mut self) {
+        let logged: HashSet<String> =
+            self.minimal.iter().filter_map(|row| Some(row.sha.as_ref()?.short().to_owned())).collect();
+        let rows = std::mem::take(&mut self.minimal);
+        let is_logged = |sha: &Sha| logged.contains(sha.short()) && rows.iter().any(|row| row.names(sha));
+        let affected = self.open_epics().filter(|epic| epic.attributed_commits.iter().any(is_logged));
+        for id in affected.map(|epic| epic.id.clone()).collect::<Vec<_>>() {
+            self.edit(&id).into_iter().for_each(|epic| epic.attributed_commits.retain(|sha| !is_logged(sha)));
+        }
+    }
+}
+
+/// The detour's commits that HEAD does not hold in any form.
+pub fn unmerged_work(git: &Git, head: &Sha, detour: &Epic, journal: &Journal) -> Result<Vec<Sha>> {
+    let is_replaced = |sha: &Sha| journal.made.iter().any(|made| made.replaces.contains(sha));
+    let is_its = |made: &&MadeCommit| {
+        made.epic.as_ref() == Some(&detour.id) && !detour.has_withdrawn(&made.sha) && !git.is_merge(&made.sha)
+    };
+    let waiting = journal.made.iter().filter(is_its).filter_map(|made| git.find(&made.sha));
+    let mut commits: Vec<_> = waiting.filter(|sha| git.touches_source(sha).unwrap_or(true)).collect();
+    let thrown_away = git.off_every_branch(&commits)?;
+    commits.retain(|sha| !thrown_away.contains(sha));
+    let rewrites =
+        journal.made.iter().filter(|made| made.replaces.iter().any(|old| detour.attributed_commits.contains(old)));
+    commits
+        .extend(detour.attributed_commits.iter().chain(rewrites.map(|made| &made.sha)).filter_map(|sha| git.find(sha)));
+    commits.retain(|sha| !is_replaced(sha));
+    let mut strays = git.unreached(head, &commits)?;
+    let carriers = git.carriers(head, &strays)?;
+    strays.retain(|sha| !carriers.contains_key(sha));
+    Ok(strays)
+}
