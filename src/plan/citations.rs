@@ -67,7 +67,12 @@ impl Citations {
     fn scan(&mut self, line: &str, fenced: bool, place: &dyn Fn() -> Place) {
         for (at, span) in line.split('`').enumerate() {
             let is_code = at % 2 == 1 && !fenced;
-            for word in span.split(ends_a_path) {
+            // `app/(shop)/page.tsx` does not cite `app/`.
+            let goes_on = |word: &str| {
+                word.ends_with('/')
+                    && span[word.as_ptr().addr() - span.as_ptr().addr() + word.len()..].starts_with(['(', '[', '<'])
+            };
+            for word in span.split(ends_a_path).filter(|word| !goes_on(word)) {
                 self.note_path(word, is_code && word == span, place);
             }
             // In backticks a path may hold spaces and brackets, as in `app/(shop)/[id]/page.tsx`.

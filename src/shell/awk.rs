@@ -31,7 +31,7 @@ pub fn awk(walker: &mut Walker, call: &Call) {
     let (mut depth, mut printing_at) = (0_usize, None);
     for (at, token) in tokens.iter().enumerate() {
         let rest = &tokens[at + 1..];
-        let mut run = |line: String| walker.apart(|walker| walker.nested(|walker| walker.script(&line)));
+        let mut run = |line: String| walker.piped(|walker| walker.nested(|walker| walker.script(&line)));
         match token {
             Name(name) if name == "print" || name == "printf" => printing_at = Some(depth),
             Name(name) if name == "system" && rest.first() == Some(&Mark('(')) => run(text_of(rest)),

@@ -124,6 +124,13 @@ impl Walker<'_> {
         (self.folders, self.folders_on_failure) = (folders, None);
     }
 
+    /// The same, fed by a pipe.
+    pub fn piped(&mut self, walk: impl FnOnce(&mut Self)) {
+        let input = std::mem::replace(&mut self.input, Input::Pipe);
+        self.apart(walk);
+        self.input = input;
+    }
+
     pub fn script(&mut self, text: &str) {
         if !self.spend(text.len()) {
             return;
@@ -136,12 +143,6 @@ impl Walker<'_> {
             self.opaque("a line that does not parse");
         }
         self.sequence(&parsed.file.body, text);
-    }
-
-    pub fn subshell(&mut self, body: &StmtSeq, source: &str, is_piped: bool) {
-        let input = is_piped.then(|| std::mem::replace(&mut self.input, Input::Pipe));
-        self.apart(|walker| walker.nested(|walker| walker.sequence(body, source)));
-        self.input = input.unwrap_or_else(|| self.input.clone());
     }
 
     fn sequence(&mut self, body: &StmtSeq, source: &str) {
@@ -184,11 +185,7 @@ impl Walker<'_> {
                     self.forget_outcome();
                     self.also_in(succeeded);
                 }
-                BinaryOp::Pipe | BinaryOp::PipeAll => {
-                    let input = std::mem::replace(&mut self.input, Input::Pipe);
-                    self.apart(|walker| walker.list(next, source));
-                    self.input = input;
-                }
+                BinaryOp::Pipe | BinaryOp::PipeAll => self.piped(|walker| walker.list(next, source)),
             }
         }
     }

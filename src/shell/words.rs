@@ -1,8 +1,7 @@
 //! Words as the program will get them: unquoted, split and brace-expanded, with holes for what is not known yet.
 
 use shuck_ast::{
-    Assignment, AssignmentValue, CommandSubstitutionSyntax, HeredocBody, HeredocBodyPart, LiteralText, Span, StmtSeq,
-    Word, WordPart, WordPartNode,
+    Assignment, AssignmentValue, HeredocBody, HeredocBodyPart, LiteralText, Span, Word, WordPart, WordPartNode,
 };
 use shuck_parser::parser::Parser;
 
@@ -56,12 +55,8 @@ impl Walker<'_> {
                 WordPart::Literal(literal) => unescape(literal, source, part.span, quoted, text),
                 WordPart::SingleQuoted { value, .. } => text.push_str(value.slice(source)),
                 WordPart::DoubleQuoted { parts, .. } => self.parts(parts, source, true, text),
-                WordPart::CommandSubstitution { body, syntax } => {
-                    text.push_str(&self.substitution(body, *syntax, slice(part.span, source), source));
-                }
-                WordPart::ProcessSubstitution { body, is_input } => {
-                    self.subshell(body, source, !is_input);
-                    text.push_str("/dev/fd/63");
+                WordPart::CommandSubstitution { .. } | WordPart::ProcessSubstitution { .. } => {
+                    text.push_str(&self.substitution(slice(part.span, source)));
                 }
                 _ => {
                     let value = self.expansion(slice(part.span, source));
@@ -71,18 +66,26 @@ impl Walker<'_> {
         }
     }
 
-    fn substitution(
-        &mut self,
-        body: &StmtSeq,
-        syntax: CommandSubstitutionSyntax,
-        written: &str,
-        source: &str,
-    ) -> String {
-        if syntax == CommandSubstitutionSyntax::Backtick && written.contains("\\`") {
-            self.opaque("nested backticks");
+    /// The text is parsed anew, because the parser gives an inner command that it cannot read as an empty one.
+    fn substitution(&mut self, written: &str) -> String {
+        let inner = match written.as_bytes() {
+            [b'$' | b'<' | b'>', b'(', .., b')'] => written[2..written.len() - 1].to_owned(),
+            [b'`', .., b'`'] if !written.contains("\\`") => {
+                written[1..written.len() - 1].replace("\\$", "$").replace("\\\\", "\\")
+            }
+            _ => {
+                self.opaque("nested backticks, or a substitution that does not parse");
+                return HOLE.into();
+            }
+        };
+        let walk = |walker: &mut Self| walker.nested(|walker| walker.script(&inner));
+        if written.starts_with('>') {
+            self.piped(walk)
+        } else {
+            self.apart(walk)
         }
-        self.subshell(body, source, false);
-        match (written.trim_matches(['$', '(', ')', '`']).trim(), self.folders.as_slice()) {
+        match (inner.trim(), self.folders.as_slice()) {
+            _ if written.starts_with(['<', '>']) => "/dev/fd/63".into(),
             ("mktemp" | "mktemp -d", _) if !self.line.contains("TMPDIR") => "/tmp/tmp.XXXXXXXXXX".into(),
             ("pwd", [cwd]) => cwd.clone(),
             _ => HOLE.into(),
@@ -136,9 +139,7 @@ impl Walker<'_> {
             match part {
                 HeredocBodyPart::Literal(literal) if expands => unescape(literal, source, span, true, &mut text),
                 HeredocBodyPart::Literal(literal) => text.push_str(literal.as_str(source, span)),
-                HeredocBodyPart::CommandSubstitution { body, syntax } => {
-                    text.push_str(&self.substitution(body, *syntax, slice(span, source), source));
-                }
+                HeredocBodyPart::CommandSubstitution { .. } => text.push_str(&self.substitution(slice(span, source))),
                 _ => text.push_str(&self.expansion(slice(span, source))),
             }
         }

@@ -3,7 +3,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{add_epic, fields, one_of};
-use crate::model::{EpicId, Frame, Lane, LinkType, Priority, Text};
+use crate::model::{EpicId, Frame, Lane, Priority, Text};
 use crate::rules::detour::{self, Push};
 use crate::rules::reconcile;
 use crate::session::{self, Session};
@@ -98,10 +98,11 @@ pub fn run(context: &Context, args: Args) -> Result<Output> {
 /// A new arming ends every `--overwrite`, which would bring settled collisions back.
 fn forget_mended_collisions(session: &mut Session, paused: &EpicId, detour: &EpicId) -> Result<()> {
     let standing = session.survey().mending(session.state.epic(paused)?).collisions;
-    let link = session.state.epic_mut(paused)?.link_entry(LinkType::MayInvalidate, detour);
-    link.collisions.retain(|collision| {
-        standing.iter().any(|standing| standing.detour == *detour && standing.subject == collision.subject)
-    });
+    for link in session.state.epic_mut(paused)?.links.iter_mut().filter(|link| link.epic == *detour) {
+        link.collisions.retain(|collision| {
+            standing.iter().any(|standing| standing.detour == *detour && standing.subject == collision.subject)
+        });
+    }
     Ok(())
 }
 

@@ -1,0 +1,119 @@
+use crate::support::Repo;
+
+#[test]
+fn commits_go_to_the_epic_that_was_active_without_dirtying_the_tree() {
+    let repo = Repo::new();
+    repo.commit("src/before.rs", "x");
+    let repo = repo.with_change();
+    let first = repo.commit("src/a.rs", "x");
+    for docs in ["README.md", "docs/a.txt", "openspec/project.md"] {
+        repo.commit(docs, "x");
+    }
+    assert_eq!(repo.commits_of("feature"), [first.as_str()]);
+    assert_eq!(repo.git("status --porcelain"), "");
+    repo.ok("push-detour --detour fix --reason x");
+    let fix = repo.commit("src/fix.rs", "x");
+    repo.finish("fix");
+    let second = repo.commit("src/b.rs", "x");
+    repo.ok("clear-active");
+    repo.commit("src/after.rs", "x");
+    assert_eq!((repo.commits_of("feature"), repo.commits_of("fix")), (vec![first, second], vec![fix]));
+}
+
+#[test]
+fn an_amended_commit_replaces_its_predecessor() {
+    let repo = Repo::new().with_change();
+    for is_stored in [false, true] {
+        repo.commit("src/a.rs", &format!("{is_stored}"));
+        if is_stored {
+            repo.ok("sync");
+        }
+        repo.write("src/a.rs", format!("amended {is_stored}"));
+        repo.git("commit -q --amend --no-edit src/a.rs");
+    }
+    assert_eq!(repo.commits_of("feature"), [repo.git("rev-parse HEAD~"), repo.head()]);
+}
+
+#[test]
+fn pulled_and_merge_commits_are_nobodys() {
+    for pull in ["pull -q --no-rebase --no-edit", "pull -q --rebase"] {
+        let origin = Repo::new().with_change();
+        let clone = origin.cloned("clone", "");
+        origin.commit("src/theirs.rs", "x");
+        clone.commit("src/ours.rs", "x");
+        clone.git(pull);
+        assert_eq!(clone.commits_of("feature"), [clone.git("log -1 --format=%H -- src/ours.rs")], "{pull}");
+    }
+}
+
+#[test]
+fn a_commit_counts_only_while_head_reaches_it() {
+    let repo = Repo::new().with_change();
+    repo.git("checkout -qb side");
+    let side = repo.commit("src/side.rs", "x");
+    repo.git("checkout -q main");
+    repo.commit("src/discarded.rs", "x");
+    repo.ok("sync");
+    repo.git("reset -q --keep HEAD~");
+    repo.ok("update-epic feature --title x");
+    assert!(repo.commits_of("feature").is_empty());
+    repo.git("merge -q side");
+    assert_eq!(repo.commits_of("feature"), [side]);
+}
+
+#[test]
+fn a_minimal_detour_is_left_out_even_if_logged_late() {
+    let repo = Repo::new().with_change();
+    let own = repo.commit("src/a.rs", "x");
+    repo.pass_gate2("feature");
+    let typo = repo.commit("src/typo.rs", "x");
+    repo.commit("README.md", "later");
+    repo.ok("sync");
+    assert_eq!(repo.codes("feature"), ["gate2-stale"]);
+    repo.ok(&format!("log-detour typo --sha {typo}"));
+    assert_eq!((repo.commits_of("feature"), repo.codes("feature")), (vec![own], vec![]));
+}
+
+#[test]
+fn by_hand_a_range_is_attributed_and_a_withdrawal_lasts() {
+    let repo = Repo::new();
+    let [first, second] = ["a", "b"].map(|name| repo.commit(&format!("src/{name}.rs"), name));
+    repo.ok("add-epic feature --status active");
+    repo.refuses("update-epic feature --attribute-commit nonsense", "'nonsense' is not a commit");
+    repo.ok("update-epic feature --attribute-commit HEAD~2..HEAD");
+    assert_eq!(repo.commits_of("feature"), [first.as_str(), &second]);
+    repo.ok("update-epic feature --withdraw-commit HEAD --withdrawal-reason 'not ours'");
+    repo.refuses("update-epic feature --attribute-commit HEAD", "withdrawn");
+    repo.git("commit -q --amend -m reworded");
+    assert_eq!(repo.commits_of("feature"), [first]);
+}
+
+#[test]
+fn any_kind_of_repository_attributes_and_goes_stale() {
+    let detached = Repo::new();
+    detached.git("checkout -q --detach");
+    let worktree = Repo::new();
+    worktree.git("worktree add -q ../linked");
+    let outer = Repo::git_with("");
+    outer.commit("services/api/README.md", "x");
+    let subfolder = outer.at(outer.path("services/api")).initialised();
+    let mut repos =
+        vec![detached, worktree.beside("linked"), subfolder, Repo::git_with("--object-format=sha256").initialised()];
+    // git has had reftable since 2.45.
+    if Repo::folder().run("git", "init -q --ref-format=reftable", b"").status == 0 {
+        repos.push(Repo::git_with("--ref-format=reftable").initialised());
+    }
+    for repo in repos {
+        let repo = repo.with_change();
+        let first = repo.commit("src/a.rs", "x");
+        repo.commit("docs/a.txt", "x");
+        outer.commit("elsewhere.rs", &first);
+        assert_eq!(repo.commits_of("feature"), [first]);
+        repo.pass_gate2("feature");
+        repo.detour("fix", "");
+        repo.ok("record-reconcile feature --detour fix --verdict valid");
+        assert_eq!(repo.codes("feature"), [""; 0]);
+        repo.commit("src/a.rs", "y");
+        assert_eq!(repo.codes("feature"), ["gate2-stale"]);
+    }
+}
