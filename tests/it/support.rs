@@ -345,3 +345,12 @@ impl Run {
         self.exits(2).warns(reason)
     }
 }
+
+/// A program from the npm packages that `.ci/run` installs.
+#[allow(clippy::disallowed_methods)]
+pub fn npm_program(name: &str) -> String {
+    format!(
+        "{}/node_modules/.bin/{name}",
+        std::env::var("PM_TEST_NPM").expect("PM_TEST_NPM names the npm prefix; see .ci/run")
+    )
+}
