@@ -42,11 +42,12 @@ impl Job {
         feed.write_all(self.input.as_bytes()).unwrap();
         drop(feed);
         let mut command = fixtures::command(&self.folder, &words[0]);
-        command.args(&words[1..]).stdin(input).stdout(Stdio::null());
+        let log = self.folder.with_file_name("stderr");
+        command.args(&words[1..]).stdin(input).stdout(Stdio::null()).stderr(std::fs::File::create(&log).unwrap());
         let start = Instant::now();
-        let output = command.output().unwrap();
-        let (elapsed, errors) = (start.elapsed(), String::from_utf8_lossy(&output.stderr).into_owned());
-        assert_eq!(output.status.code(), Some(self.status), "{words:?}: {errors}");
+        let status = command.status().unwrap();
+        let (elapsed, errors) = (start.elapsed(), std::fs::read_to_string(log).unwrap());
+        assert_eq!(status.code(), Some(self.status), "{words:?}: {errors}");
         (elapsed, errors)
     }
 

@@ -26,6 +26,7 @@ pub struct Cli {
 macro_rules! verbs {
     ($($group:literal: $($variant:ident $module:ident),+;)+) => {
         #[derive(clap::Subcommand)]
+        #[command(defer = true)]
         pub enum Verb {
             $($($variant($module::Args),)+)+
             GateGuard(hook::GuardArgs),
@@ -70,9 +71,10 @@ verbs! {
     "For other programs": Brief brief, MergeState merge_state, Completions completions, Man man, Schema schema;
 }
 
-/// clap has no headings among subcommands, so the list is laid out here.
+/// The whole tree, which only help and completion need. clap has no headings among verbs, so they are laid out here.
 pub fn command() -> clap::Command {
-    let command = Cli::command();
+    let mut command = Cli::command();
+    command.build();
     let styles = command.get_styles();
     let (header, literal) = (*styles.get_header(), *styles.get_literal());
     let mut verbs = String::new();

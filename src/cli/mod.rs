@@ -8,7 +8,7 @@ mod output;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::FromArgMatches;
+use clap::Parser;
 use clap::error::ErrorKind;
 
 pub use commands::command;
@@ -45,11 +45,14 @@ pub fn main() -> u8 {
         _ if variable(generated::COMPLETE).is_some() => return generated::complete(args),
         _ => {}
     }
-    let cli =
-        match command().try_get_matches_from(&args).and_then(|mut matches| Cli::from_arg_matches_mut(&mut matches)) {
-            Ok(cli) => cli,
-            Err(error) => return usage(&error, args.iter().take_while(|arg| *arg != "--").any(|arg| arg == "--json")),
-        };
+    let cli = match Cli::try_parse_from(&args) {
+        Ok(cli) => cli,
+        Err(error) if matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) => {
+            let _ = command().try_get_matches_from(&args).err().unwrap_or(error).print();
+            return 0;
+        }
+        Err(error) => return usage(&error, args.iter().take_while(|arg| *arg != "--").any(|arg| arg == "--json")),
+    };
     let output = Output::new(cli.json);
     if let Some(folder) = cli.directory {
         context.cwd = context.cwd.join(&folder);
@@ -64,10 +67,6 @@ pub fn main() -> u8 {
 
 /// clap would exit 2, which only a hook's block may.
 fn usage(error: &clap::Error, json: bool) -> u8 {
-    if matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) {
-        let _ = error.print();
-        return 0;
-    }
     let rendered = error.render().to_string();
     let (cause, rest) = rendered.trim_start_matches("error: ").split_once("\n\n").unwrap_or((&rendered, ""));
     let tips = rest

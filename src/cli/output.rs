@@ -58,13 +58,14 @@ fn with_spinner<T>(work: impl FnOnce() -> T) -> T {
     let (finished, waiting) = mpsc::channel::<()>();
     std::thread::scope(|scope| {
         scope.spawn(move || {
-            let (spinner, mut pause) = (indicatif::ProgressBar::new_spinner(), QUIET_FOR);
-            while waiting.recv_timeout(pause) == Err(mpsc::RecvTimeoutError::Timeout) {
-                spinner.set_message(format!("working, {}s", spinner.elapsed().as_secs()));
-                spinner.tick();
-                pause = Duration::from_millis(80);
+            let is_working = |pause| waiting.recv_timeout(pause) == Err(mpsc::RecvTimeoutError::Timeout);
+            if is_working(QUIET_FOR) {
+                let mut frames = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏".chars().cycle();
+                while let Some(frame) = frames.next().filter(|_| is_working(Duration::from_millis(80))) {
+                    print_to_stderr(&format!("\r{frame} working"));
+                }
+                print_to_stderr("\r         \r");
             }
-            spinner.finish_and_clear();
         });
         let _finished = finished;
         work()

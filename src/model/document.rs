@@ -6,10 +6,10 @@ use std::ops::Range;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde::de::{self, Deserializer as _, MapAccess, Visitor};
+use serde::de::IgnoredAny;
 use serde_json::Value;
-use serde_json::value::RawValue;
 
+use super::outline::Outline;
 use super::reprint::Printer;
 use super::state::Record;
 use super::*;
@@ -74,53 +74,17 @@ impl fmt::Display for Unreadable {
     }
 }
 
-/// Where the top-level values and the epics lie in the text.
-#[derive(Debug, Clone, Default)]
-pub(super) struct Outline {
-    fields: Vec<(String, Range<usize>)>,
-    epics: Option<Vec<Range<usize>>>,
-}
-
-struct OutlineOf<'a>(&'a str);
-
-impl<'de> Visitor<'de> for OutlineOf<'de> {
-    type Value = Outline;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("an object with an `epics` list")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Outline, A::Error> {
-        let span = |raw: &RawValue| {
-            let start = raw.get().as_ptr().addr() - self.0.as_ptr().addr();
-            start..start + raw.get().len()
-        };
-        let mut outline = Outline::default();
-        while let Some(key) = map.next_key::<String>()? {
-            if outline.field(&key).is_some() {
-                return Err(de::Error::custom(format!("the key `{key}` appears twice")));
-            }
-            if key == "epics" {
-                outline.epics = Some(map.next_value::<Vec<&RawValue>>()?.into_iter().map(span).collect());
-                outline.fields.push((key, 0..0));
-            } else {
-                outline.fields.push((key, span(map.next_value()?)));
-            }
-        }
-        Ok(outline)
-    }
-}
-
 impl Outline {
-    fn field(&self, name: &str) -> Option<Range<usize>> {
-        self.fields.iter().find(|(key, _)| key == name).map(|(_, span)| span.clone())
-    }
-
     fn read(text: &str) -> Result<(Self, Vec<Range<usize>>), Unreadable> {
-        let mut reader = serde_json::Deserializer::from_str(text);
-        let outline = reader.deserialize_map(OutlineOf(text)).and_then(|outline| reader.end().map(|()| outline));
-        let mut outline = outline.map_err(|error| Unreadable::from_json(text, 0, &error))?;
         let fault = |offset, cause: String| Unreadable::at(text.as_bytes(), offset, cause);
+        let mut outline = Self::of(text).ok_or_else(|| match serde_json::from_str::<IgnoredAny>(text) {
+            Err(error) => Unreadable::from_json(text, 0, &error),
+            Ok(_) => fault(0, "it is not a JSON object".into()),
+        })?;
+        let mut keys = std::collections::BTreeSet::new();
+        if let Some((key, span)) = outline.fields.iter().find(|(key, _)| !keys.insert(key)) {
+            return Err(fault(span.start, format!("the key `{}` appears twice", crate::text::clip(key, 80))));
+        }
         if let Some(span) = outline.field("version") {
             let version = &text[span.clone()];
             match version.trim_matches('"').parse::<f64>() {
@@ -133,7 +97,8 @@ impl Outline {
             }
         }
         let epics = outline.epics.take().ok_or_else(|| fault(0, "it has no `epics` list".into()))?;
-        let has_id = |epic: &str| epic.starts_with('{') && memchr::memmem::find(epic.as_bytes(), b"\"id\"").is_some();
+        let id_key = memchr::memmem::Finder::new("\"id\"");
+        let has_id = |epic: &str| epic.starts_with('{') && id_key.find(epic.as_bytes()).is_some();
         match epics.iter().find(|span| !has_id(&text[(*span).clone()])) {
             Some(span) => Err(fault(span.start, "an epic has no `id`".into())),
             None => Ok((outline, epics)),

@@ -7,6 +7,7 @@ mod layers;
 mod link;
 pub mod log;
 mod names;
+mod outline;
 pub mod paths;
 pub mod reprint;
 mod review;

@@ -4,7 +4,7 @@ use std::ops::Range;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::document::Outline;
+use super::outline::Outline;
 use super::*;
 use crate::refusal::{Code, Refusal};
 

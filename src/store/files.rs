@@ -30,8 +30,19 @@ pub fn read_up_to(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 
 pub fn read_stream(source: impl Read, expected: usize, limit: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(expected);
+    prefault(bytes.spare_capacity_mut());
     source.take(limit + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > limit { Err(too_large(limit)) } else { Ok(bytes) }
+}
+
+/// Asks for a large buffer's pages in one call, where filling it would fault on each.
+fn prefault(_buffer: &mut [std::mem::MaybeUninit<u8>]) {
+    #[cfg(target_os = "linux")]
+    if let Some(pages) = _buffer.get_mut(_buffer.as_ptr().align_offset(4096)..).filter(|pages| pages.len() >= 32 << 10)
+    {
+        // SAFETY: the range is ours and its content stays as it is. A refusal only costs the time saved.
+        unsafe { libc::madvise(pages.as_mut_ptr().cast(), pages.len() & !4095, libc::MADV_POPULATE_WRITE) };
+    }
 }
 
 fn too_large(limit: u64) -> io::Error {

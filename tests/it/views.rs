@@ -88,7 +88,8 @@ fn the_project_page_is_the_same_for_the_same_state() {
 fn every_verb_has_examples_a_man_page_and_a_schema() {
     let repo = Repo::folder();
     repo.ok("man pages");
-    for verb in pm_engine::cli::command().get_subcommands().map(clap::Command::get_name) {
+    for verb in pm_engine::cli::command().get_subcommands().map(clap::Command::get_name).filter(|verb| *verb != "help")
+    {
         repo.ok("--help").says(&format!("  {verb} "));
         repo.ok(&format!("{verb} --help")).says("Examples:");
         assert!(repo.path(&format!("pages/pm-engine-{verb}.1")).exists());
@@ -101,7 +102,7 @@ fn every_verb_has_examples_a_man_page_and_a_schema() {
 #[test]
 fn the_examples_in_the_help_parse() {
     for verb in pm_engine::cli::command().get_subcommands() {
-        let help = verb.get_after_help().unwrap().to_string();
+        let help = verb.get_after_help().map(ToString::to_string).unwrap_or_default();
         for example in
             help.lines().map(str::trim).filter(|line| line.starts_with("pm-engine") && !line.contains(['|', '<']))
         {
