@@ -1,4 +1,4 @@
-//! Spreading many small file reads over the machine's cores.
+//! Spreading many small jobs over the machine's cores.
 
 /// Below this many items, starting a thread costs more than it saves.
 const SMALLEST_SHARE: usize = 200;

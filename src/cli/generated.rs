@@ -97,7 +97,8 @@ pub mod man {
     }
 
     pub fn run(context: &Context, args: Args) -> Result<Output> {
-        let (command, mut page) = (<crate::cli::Cli as clap::CommandFactory>::command().disable_help_subcommand(true), Vec::new());
+        let (command, mut page) =
+            (<crate::cli::Cli as clap::CommandFactory>::command().disable_help_subcommand(true), Vec::new());
         let Some(folder) = args.folder.map(|folder| context.cwd.join(folder)) else {
             clap_mangen::Man::new(command).render(&mut page)?;
             return Ok(Output { text: String::from_utf8(page)? });

@@ -52,19 +52,24 @@ pub fn find(difference: &mut Difference, citations: &Citations) -> Result<Vec<Fi
     // The narrowest group claims a file first.
     groups.sort_by_key(|(_, files, _)| files.len());
     for (group, mut files, places) in groups {
+        // Other changes come and go all the time.
+        files.retain(|file| !paths::is_within(file, paths::CHANGES));
         if files.len() > MOST_SPELT_OUT {
-            let note = format!("{} changed: {}", count(files.len(), "file"), some_of(&files, 3));
+            // `*.md` that matches this much is prose, not a citation.
+            if group.starts_with('*') {
+                continue;
+            }
+            let gone = files.iter().filter(|file| difference.files[*file].new.is_none()).count();
+            let note = format!("{} changed, {gone} of them gone: {}", count(files.len(), "file"), some_of(&files, 2));
             let summary = Finding {
                 via: Some(group.clone()),
                 note: Some(note),
                 ..Finding::new(Kind::PathChanged, group.trim_end_matches('/'), places.clone())
             };
             findings.insert(group.clone(), summary);
-            files.retain(|file| difference.files[file].new.is_none());
+            files.retain(|file| gone <= MOST_SPELT_OUT && difference.files[file].new.is_none());
         }
-        for file in
-            files.into_iter().filter(|file| !findings.contains_key(file)).take(4 * MOST_SPELT_OUT).collect::<Vec<_>>()
-        {
+        for file in files.into_iter().filter(|file| !findings.contains_key(file)).collect::<Vec<_>>() {
             findings.extend(
                 about_file(difference, &file, &places)
                     .map(|finding| (file, Finding { via: Some(group.clone()), ..finding })),

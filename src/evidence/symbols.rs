@@ -45,7 +45,7 @@ struct Sightings {
 }
 
 fn is_code(path: &str) -> bool {
-    paths::is_source(path) && !paths::is_markdown(path)
+    paths::is_source(path) && !paths::is_markdown(path) && !path.contains("node_modules/")
 }
 
 /// Each whole-word match, as the name's number and its offset.

@@ -137,9 +137,17 @@ impl State {
 
     pub fn parse(text: String) -> Result<Self, Unreadable> {
         let (outline, spans) = Outline::read(&text)?;
-        let mut records = Vec::with_capacity(spans.len() + 1);
-        for span in &spans {
-            records.push(read_record(&text, span)?);
+        let read_part = |part: &[Range<usize>]| {
+            let mut records = Vec::with_capacity(part.len() + 1);
+            for span in part {
+                records.push(read_record(&text, span)?);
+            }
+            Ok(records)
+        };
+        let mut parts = crate::parallel::map_chunks(&spans, read_part).into_iter();
+        let mut records = parts.next().unwrap_or(Ok(Vec::new()))?;
+        for part in parts {
+            records.append(&mut part?);
         }
         Ok(Self::assemble(outline.header(&text)?, records, outline, text))
     }

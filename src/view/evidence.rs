@@ -1,7 +1,7 @@
 //! Evidence as text: the gravest first, within a budget, saying what was left out.
 
 use crate::evidence::{ChangeKind, Evidence, Finding, Kind};
-use crate::model::Sha;
+use crate::model::{Sha, paths};
 use crate::text::{clip, count, some_of, word_for};
 
 /// Bytes, which bound characters however they are counted.
@@ -22,9 +22,17 @@ enum Claim {
     LaterHunk,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Finding,
+    Alone,
+    /// Shown only with the piece that it follows.
+    Detail,
+}
+
 struct Piece {
     claim: Claim,
-    is_finding: bool,
+    role: Role,
     text: String,
 }
 
@@ -38,7 +46,7 @@ pub fn headline(finding: &Finding) -> String {
 fn cited_at(finding: &Finding, plan_files: &[String], most: usize) -> String {
     let (mut text, mut last) = (String::new(), None);
     for place in finding.cited_at.iter().take(most) {
-        let name = crate::model::paths::file_name(&place.file);
+        let name = paths::file_name(&place.file);
         let is_clear = name != "spec.md" && plan_files.iter().filter(|file| file.ends_with(name)).count() == 1;
         match last.replace(&place.file) {
             Some(file) if *file == place.file => text += &format!(",{}", place.line),
@@ -96,13 +104,40 @@ fn versions(finding: &Finding, full: bool) -> String {
     sides.iter().filter(|(_, text)| is_collision || text.is_some()).map(side).collect()
 }
 
+/// Long runs of added or removed lines are cut, so that one side cannot crowd out the other.
+fn excerpt(hunk: &str, full: bool) -> String {
+    if full {
+        return indented("", hunk, usize::MAX, usize::MAX);
+    }
+    let lines: Vec<_> = hunk.lines().collect();
+    let cut = |run: &[&str]| match run.split_at_checked(5).filter(|(_, rest)| rest.len() > 1) {
+        Some((shown, rest)) => format!("{}\n… {} more\n", shown.join("\n"), count(rest.len(), "line")),
+        None => run.join("\n") + "\n",
+    };
+    indented("", &lines.chunk_by(|one, other| one.get(..1) == other.get(..1)).map(cut).collect::<String>(), 18, 140)
+}
+
+/// The plan's files, with the folder that they share said once.
+fn plan_line(evidence: &Evidence, most: usize) -> String {
+    let files = &evidence.plan_files;
+    let folder = files.first().map(|file| format!("{}/", paths::parent(file)));
+    let folder = folder
+        .filter(|folder| files.len() > 1 && files.iter().all(|file| file.starts_with(folder)))
+        .unwrap_or_default();
+    let stories = evidence.has_stories.then(|| format!("the stories in `pm-engine show {}`", evidence.epic.arg()));
+    let parts = some_of(files.iter().map(|file| file[folder.len()..].to_owned()).chain(stories), most);
+    match (parts.is_empty(), folder.is_empty()) {
+        (true, _) => parts,
+        (_, true) => format!("Plan: {parts}"),
+        (_, false) => format!("Plan, in {folder}: {parts}"),
+    }
+}
+
 fn pieces(evidence: &Evidence, full: bool) -> Vec<Piece> {
     let most = |capped: usize| if full { usize::MAX - 1 } else { capped };
-    let line = |text: String| clip(&text, most(400)) + "\n";
+    let line = |text: String| if text.is_empty() { text } else { clip(&text, most(500)) + "\n" };
     let mut pieces = Vec::new();
-    let mut add = |claim, is_finding, text: String| {
-        pieces.extend((!text.is_empty()).then_some(Piece { claim, is_finding, text }))
-    };
+    let mut add = |claim, role, text: String| pieces.extend((!text.is_empty()).then_some(Piece { claim, role, text }));
     let after = if evidence.detours.is_empty() {
         String::new()
     } else {
@@ -114,13 +149,11 @@ fn pieces(evidence: &Evidence, full: bool) -> Vec<Piece> {
         evidence.head.as_ref().map_or("?", Sha::short)
     );
     let size = format!("{}, {} changed", count(evidence.commits.len(), "commit"), count(evidence.files.len(), "file"));
-    add(Claim::Frame, false, line(format!("Evidence for '{}'{after}: {range}, {size}", evidence.epic)));
-    let stories = evidence.has_stories.then(|| format!("the stories in `pm-engine show {}`", evidence.epic.arg()));
-    let plan = some_of(evidence.plan_files.iter().cloned().chain(stories), most(6));
-    add(Claim::Frame, false, if plan.is_empty() { plan } else { clip(&format!("Plan: {plan}"), most(700)) + "\n" });
+    add(Claim::Frame, Role::Alone, line(format!("Evidence for '{}'{after}: {range}, {size}", evidence.epic)));
+    add(Claim::Frame, Role::Alone, line(plan_line(evidence, most(12))));
     add(
         Claim::Frame,
-        false,
+        Role::Alone,
         evidence.unknown.iter().take(most(5)).map(|unknown| line(format!("Unknown: {unknown}"))).collect(),
     );
     let opening = match (evidence.findings.is_empty(), evidence.unknown.is_empty()) {
@@ -128,25 +161,33 @@ fn pieces(evidence: &Evidence, full: bool) -> Vec<Piece> {
         (true, true) => "\nNo findings: nothing that the plan cites has changed. Changed behaviour can still matter.\n",
         (true, false) => "\nThe evidence is incomplete. What could be checked shows nothing.\n",
     };
-    add(Claim::Frame, false, opening.into());
+    add(Claim::Frame, Role::Alone, opening.into());
     for finding in &evidence.findings {
         let claim = match finding.kind {
-            _ if finding.via.is_some() => {
-                if finding.kind <= Kind::PathRenamed {
-                    Claim::Cited
-                } else {
-                    Claim::Indirect
-                }
-            }
+            Kind::PathGone | Kind::PathRenamed if finding.via.is_some() => Claim::Cited,
+            _ if finding.via.is_some() => Claim::Indirect,
             Kind::RequirementCollision | Kind::PathGone | Kind::PathRenamed => Claim::Gone,
             Kind::SymbolGone | Kind::SymbolChanged => Claim::Breaking,
             _ => Claim::Cited,
         };
-        add(claim, true, line(format!("{}; {}", headline(finding), cited_at(finding, &evidence.plan_files, most(3)))));
-        add(Claim::BreakingDetail, false, versions(finding, full));
+        add(
+            claim,
+            Role::Finding,
+            line(format!("{}; {}", headline(finding), cited_at(finding, &evidence.plan_files, most(3)))),
+        );
+        add(Claim::BreakingDetail, Role::Detail, versions(finding, full));
+    }
+    for finding in &evidence.findings {
         for (at, hunk) in finding.hunks.iter().enumerate() {
             let claim = if at == 0 && finding.via.is_none() { Claim::FirstHunk } else { Claim::LaterHunk };
-            add(claim, false, indented("", hunk, most(18), most(140)));
+            match at {
+                0 => add(
+                    claim,
+                    Role::Alone,
+                    format!("\n{}{}", line(format!("{}:", finding.subject)), excerpt(hunk, full)),
+                ),
+                _ => add(claim, Role::Detail, excerpt(hunk, full)),
+            }
         }
     }
     let commits = evidence
@@ -154,7 +195,7 @@ fn pieces(evidence: &Evidence, full: bool) -> Vec<Piece> {
         .iter()
         .take(most(8))
         .map(|commit| format!("  {} {}\n", commit.sha.short(), clip(&commit.subject, most(80))));
-    add(Claim::Context, false, listing("Commits, newest first", commits.collect(), evidence.commits.len()));
+    add(Claim::Context, Role::Alone, listing("Commits, newest first", commits.collect(), evidence.commits.len()));
     let cited: std::collections::HashSet<_> = evidence
         .findings
         .iter()
@@ -162,12 +203,12 @@ fn pieces(evidence: &Evidence, full: bool) -> Vec<Piece> {
         .flatten()
         .collect();
     let mut others: Vec<_> = evidence.files.iter().filter(|file| !cited.contains(&file.path)).collect();
-    others.sort_by_key(|file| (!crate::model::paths::is_source(&file.path), file.change == ChangeKind::Added));
+    others.sort_by_key(|file| (!paths::is_source(&file.path), file.change == ChangeKind::Added));
     let files = others
         .iter()
         .take(most(12))
         .map(|file| format!("  {} {}\n", word_for(file.change), clip(&file.path, most(100))));
-    add(Claim::Context, false, listing("Changed, and not cited", files.collect(), others.len()));
+    add(Claim::Context, Role::Alone, listing("Changed, and not cited", files.collect(), others.len()));
     pieces
 }
 
@@ -183,21 +224,17 @@ pub fn text(evidence: &Evidence, budget: Option<usize>, command: &str) -> String
     order.sort_by_key(|&at| pieces[at].claim);
     let mut room = budget.map_or(usize::MAX, |budget| budget - ROOM_FOR_FOOTER);
     let mut shown = vec![false; pieces.len()];
-    let mut owner = None;
-    let owners: Vec<_> = pieces
-        .iter()
-        .enumerate()
-        .map(|(at, piece)| {
-            if piece.is_finding { owner.replace(at).and(None) } else { owner.filter(|_| piece.claim != Claim::Context) }
-        })
-        .collect();
     for at in order {
-        if pieces[at].text.len() <= room && owners[at].is_none_or(|owner| shown[owner]) {
+        if pieces[at].text.len() <= room && (pieces[at].role != Role::Detail || shown[at - 1]) {
             (shown[at], room) = (true, room - pieces[at].text.len());
         }
     }
     let left_out = |is_finding| {
-        pieces.iter().zip(&shown).filter(|(piece, shown)| !**shown && piece.is_finding == is_finding).count()
+        pieces
+            .iter()
+            .zip(&shown)
+            .filter(|(piece, shown)| !**shown && (piece.role == Role::Finding) == is_finding)
+            .count()
     };
     let (findings, excerpts) = (left_out(true), left_out(false));
     let mut text: String =

@@ -5,6 +5,7 @@ mod support;
 mod archive_gate;
 mod attribution;
 mod detours;
+mod docs;
 mod epics;
 mod evidence;
 mod files;
