@@ -11,6 +11,9 @@ use crate::store::decode_state;
 /// How far back a work tree without a journal is read.
 const MOST_WITHOUT_CURSOR: usize = 500;
 
+/// Whether a commit from before a rebase and one from after it are the same.
+type Likeness<'a> = &'a dyn Fn(&Commit, &Commit) -> bool;
+
 struct Replay<'a> {
     git: &'a Git,
     state: &'a State,
@@ -159,7 +162,7 @@ impl Replay<'_> {
             git.work_of(&commit.sha).unwrap_or_default().into_iter().map(|change| change.path).collect::<HashSet<_>>()
         };
         let squashed = steps.iter().any(|step| matches!(step.kind, MoveKind::RebaseSquash | MoveKind::Amend));
-        let likenesses: [&dyn Fn(&Commit, &Commit) -> bool; 3] = [
+        let likenesses: [Likeness; 3] = [
             &|old, new| old.authored == new.authored && old.subject == new.subject,
             &|old, new| git.same_work(&old.sha, &new.sha),
             &|old, new| old.authored == new.authored && !files(old).is_disjoint(&files(new)),
