@@ -1,6 +1,6 @@
 //! The hooks as processes. The host runs the tool on any exit but 2, so a crash must exit 2 as well.
 
-use super::output::{Output, print_json, print_to_stderr};
+use super::output::{Output, print_json, print_to_stderr, print_warnings};
 use crate::hooks::{self, Answer};
 use crate::store::files;
 use crate::workspace::Context;
@@ -39,8 +39,11 @@ pub fn guard(context: &Context, json: bool) -> u8 {
 }
 
 pub fn reconciler(context: &Context) -> u8 {
-    hooks::reconciler::run(context, &text::decode(&payload()))
-        .map_or_else(|error| Output::new(false).refuse(&error.into()), give)
+    let answer = hooks::reconciler::run(context, &text::decode(&payload()));
+    if matches!(answer, Ok(Answer::Pass | Answer::Say(_))) {
+        print_warnings(context);
+    }
+    answer.map_or_else(|error| Output::new(false).refuse(&error.into()), give)
 }
 
 fn give(answer: Answer) -> u8 {
@@ -56,14 +59,9 @@ fn give(answer: Answer) -> u8 {
 
 fn block_on_crash() {
     std::panic::set_hook(Box::new(|panic| {
-        // A panic in the parser's own thread is answered as an opaque command.
-        if std::thread::current().name() == Some("main") {
-            print_to_stderr(&format!(
-                "pm-engine blocked this call after an internal error: {}\n",
-                text::clip(&panic.to_string(), 300)
-            ));
-            std::process::exit(BLOCK.into());
-        }
+        let cause = text::clip(&panic.to_string(), 300);
+        print_to_stderr(&format!("pm-engine blocked this call after an internal error: {cause}\n"));
+        std::process::exit(BLOCK.into());
     }));
     #[cfg(unix)]
     {

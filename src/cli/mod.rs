@@ -9,10 +9,11 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::Parser;
-use clap::error::ErrorKind;
+use clap::error::{ContextKind, ErrorKind};
 
 pub use commands::command;
 use commands::{Cli, Verb};
+use generated::completions;
 use output::Output;
 
 use crate::refusal::Code;
@@ -42,7 +43,7 @@ pub fn main() -> u8 {
         Some([verb]) if verb == "brief" => {
             return Output::new(false).run(&context, || brief::run(&context, brief::Args {}));
         }
-        _ if variable(generated::COMPLETE).is_some() => return generated::complete(args),
+        _ if variable(completions::COMPLETE).is_some() => return completions::complete(args),
         _ => {}
     }
     let cli = match Cli::try_parse_from(&args) {
@@ -73,8 +74,21 @@ fn usage(error: &clap::Error, json: bool) -> u8 {
         .lines()
         .map(str::trim)
         .filter_map(|line| line.strip_prefix("tip: ").or(line.starts_with("Usage: ").then_some(line)));
-    let remedy: Vec<_> =
-        tips.map(|tip| tip.replace("Usage:", "usage:")).chain(["add --help for more".into()]).collect();
+    // The choices are listed anyway, and the nearest to `invalid` is its opposite.
+    let tips = tips.filter(|tip| !tip.starts_with("a similar value"));
+    let meant = match error.get(ContextKind::InvalidSubcommand).map(ToString::to_string).as_deref() {
+        Some("detour" | "pause") => Some("pm-engine push-detour"),
+        Some("resume") => Some("pm-engine pop-detour"),
+        Some("review") => Some("pm-engine record-gate-review"),
+        Some("archive" | "done") => Some("pm-engine update-epic <id> --status archived"),
+        _ => None,
+    };
+    let remedy: Vec<_> = meant
+        .map(|verb| format!("try `{verb}`"))
+        .into_iter()
+        .chain(tips.map(|tip| tip.replace("Usage:", "usage:")))
+        .chain(["add --help for more".into()])
+        .collect();
     let cause = crate::text::clip(&cause.split_whitespace().collect::<Vec<_>>().join(" "), usize::MAX);
     // A value that is refused for its size must not be echoed whole.
     let cause = match cause.rsplit_once("' for '") {

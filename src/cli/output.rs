@@ -50,6 +50,10 @@ fn notice(lines: &[(Tone, &str, &str)]) {
     print_to_stderr(&page.finish());
 }
 
+pub fn print_warnings(context: &Context) {
+    context.take_warnings().iter().for_each(|warning| notice(&[(Tone::Caution, "warning: ", warning)]));
+}
+
 /// Shows a spinner on a terminal once the work has taken a noticeable time.
 fn with_spinner<T>(work: impl FnOnce() -> T) -> T {
     if !io::stderr().is_terminal() {
@@ -89,7 +93,7 @@ impl Output {
             report.write(&mut page);
             print(&page.finish())
         };
-        context.take_warnings().iter().for_each(|warning| notice(&[(Tone::Caution, "warning: ", warning)]));
+        print_warnings(context);
         if let Err(error) = printed {
             notice(&[(
                 Tone::Bad,

@@ -7,7 +7,7 @@ use super::{Finding, Kind};
 use crate::model::{Collision, EpicId, State, paths};
 use crate::plan::Plan;
 use crate::plan::citations::Place;
-use crate::plan::requirements::{self, Body, Delta, Operation, fold};
+use crate::plan::requirements::{self, Body, Delta, Operation, fold, likeness};
 use crate::text;
 use crate::workspace::Project;
 
@@ -19,6 +19,7 @@ pub(super) fn find(
     plan: &Plan,
     detours: &[EpicId],
     difference: Option<&Difference>,
+    unknown: &mut Vec<String>,
 ) -> Vec<Finding> {
     let deltas = plan.deltas();
     if deltas.is_empty() {
@@ -35,8 +36,9 @@ pub(super) fn find(
         .collect();
     let mut specs = HashMap::new();
     let collide = |delta: &Delta| {
-        let [then, present] =
-            specs.entry(delta.capability.clone()).or_insert_with(|| read_spec(project, difference, &delta.capability));
+        let [then, present] = specs
+            .entry(delta.capability.clone())
+            .or_insert_with(|| read_spec(project, difference, &delta.capability, unknown));
         let (name, coming) = (fold(&delta.name), coming.get(&fold(&delta.subject())));
         let now = match coming {
             Some(Delta { operation: Operation::Removed | Operation::RenamedFrom, .. }) => None,
@@ -52,9 +54,20 @@ pub(super) fn find(
 }
 
 /// A capability's requirements at the base, and now.
-fn read_spec(project: &Project, difference: Option<&Difference>, capability: &str) -> [Spec; 2] {
+fn read_spec(
+    project: &Project,
+    difference: Option<&Difference>,
+    capability: &str,
+    unknown: &mut Vec<String>,
+) -> [Spec; 2] {
     let path = format!("{}/{capability}/spec.md", paths::SPECS);
-    let now = requirements::in_spec(&project.read_text(&path).ok().flatten().unwrap_or_default());
+    let now = match project.read_text(&path) {
+        Ok(text) => requirements::in_spec(&text.unwrap_or_default()),
+        Err(error) => {
+            unknown.push(format!("{path} could not be checked for collisions: {error}"));
+            return Default::default();
+        }
+    };
     let then = difference
         .and_then(|difference| difference.old(&path))
         .map(|bytes| requirements::in_spec(&text::decode(&bytes)));
@@ -94,8 +107,22 @@ fn finding(delta: &Delta, before: Option<&Body>, now: Option<&Body>, coming: Opt
         collision: (!is_mended).then(|| Collision {
             subject: delta.subject(),
             planned_digest: delta.digest(),
+            added_lines: additions(&old, &new, &removed_lines, &planned),
             removed_lines,
         }),
         ..Finding::new(Kind::RequirementCollision, &delta.subject(), vec![place])
     }
+}
+
+/// The new lines that the plan lacks, less the one most like each removed line: that is a rewording.
+fn additions(old: &[String], new: &[String], removed: &[String], planned: &[String]) -> Vec<String> {
+    const MOST_LINES: usize = 50;
+    let mut added: Vec<_> = new.iter().filter(|line| !old.contains(line)).take(MOST_LINES).cloned().collect();
+    for line in removed {
+        let nearest = (0..added.len())
+            .max_by(|&one, &other| likeness(&added[one], line).total_cmp(&likeness(&added[other], line)));
+        nearest.into_iter().for_each(|at| drop(added.remove(at)));
+    }
+    added.retain(|line| !planned.contains(line));
+    added
 }

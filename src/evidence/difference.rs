@@ -68,15 +68,11 @@ impl<'a> Difference<'a> {
             .map(|change| (change.path, Sides { old: change.old, new: change.new, is_uncommitted: false }))
             .collect();
         let at_base = base.as_ref().map(|base| git.objects_at(base)).transpose()?;
-        for (path, content) in span.uncommitted.clone().map_or_else(|| git.uncommitted(), Ok)? {
-            let (old, new) = (
-                at_base.as_ref().and_then(|object_at| object_at(&path)),
-                Some(content).filter(|id| *id != Sha::default()),
-            );
+        for (path, new) in span.uncommitted.clone().map_or_else(|| git.uncommitted(), Ok)? {
+            let old = at_base.as_ref().and_then(|object_at| object_at(&path));
             files.insert(path, Sides { old, new, is_uncommitted: true });
         }
-        let is_news =
-            |path: &String, sides: &Sides| span.at_push.get(path) != Some(&sides.new.clone().unwrap_or_default());
+        let is_news = |path: &String, sides: &Sides| span.at_push.get(path) != Some(&sides.new);
         files.retain(|path, sides| {
             sides.old != sides.new && !paths::is_generated(path) && !plan_files.contains(path) && is_news(path, sides)
         });

@@ -123,7 +123,7 @@ pub fn gather(project: &Project, state: &State, epic: &Epic, span: Span) -> Resu
     }
     let plan_files: Vec<_> = plan.files.iter().map(|file| file.path.clone()).collect();
     let difference = Difference::since(project, &span, &plan_files)?;
-    let mut findings = collisions::find(project, state, &plan, &span.detours, difference.as_ref());
+    let mut findings = collisions::find(project, state, &plan, &span.detours, difference.as_ref(), &mut unknown);
     let (mut commits, mut files) = (Vec::new(), Vec::new());
     if let Some(mut difference) = difference {
         let citations = Citations::of(&plan);

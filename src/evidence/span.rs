@@ -93,11 +93,17 @@ impl Span {
         let at_push = journal.work_tree(&epic.id, &first).map(|note| note.at_base.clone()).unwrap_or_default();
         let mut span = Self { detours: with_nested(state, detours), at_push, ..Self::default() };
         let paused_at_sha = epic.link(&LinkType::MayInvalidate, &first).and_then(|link| link.paused_at_sha.as_ref());
-        span.find_base(project, paused_at_sha, began(&first))?;
+        span.find_base(project, state, paused_at_sha, began(&first))?;
         Ok(span)
     }
 
-    fn find_base(&mut self, project: &Project, stored: Option<&Sha>, paused_at: Option<Time>) -> Result<()> {
+    fn find_base(
+        &mut self,
+        project: &Project,
+        state: &State,
+        stored: Option<&Sha>,
+        paused_at: Option<Time>,
+    ) -> Result<()> {
         let Some((git, head)) = project.history()? else {
             self.unknown.push("there is no git history here, so no file could be compared".into());
             return Ok(());
@@ -113,7 +119,15 @@ impl Span {
             format!("the pause commit {} is not in this clone", stored.short())
         });
         let seconds = paused_at.as_ref().and_then(Time::instant).map(|instant| instant.timestamp());
-        self.base = match seconds.map(|seconds| git.mainline().find(|(_, made)| *made <= seconds)) {
+        let detours: Vec<_> = self.detours.iter().filter_map(|id| state.get(id)).collect();
+        let last_before = |seconds| {
+            // git's times are whole seconds, so a detour's commit can share the pause's.
+            let is_theirs = |sha: &Sha| detours.iter().any(|detour| detour.attributed_commits.contains(sha));
+            let recent = git.mainline().take_while(|(_, made)| *made >= seconds).enumerate();
+            let past_theirs = recent.filter(|(_, (sha, _))| is_theirs(sha)).last().map_or(0, |(at, _)| at + 1);
+            git.mainline().skip(past_theirs).find(|(_, made)| *made <= seconds)
+        };
+        self.base = match seconds.map(last_before) {
             Some(Some((commit, _))) => Base::Commit(commit),
             Some(None) if !git.is_shallow() => Base::Nothing,
             _ => Base::Unknown,

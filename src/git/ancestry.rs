@@ -3,10 +3,16 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use git2::Sort;
+use git2::{BranchType, Sort};
 
 use super::{Git, sha};
 use crate::model::Sha;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Branches {
+    Local,
+    LocalAndRemote,
+}
 
 impl Git {
     /// Commits that a tip reaches and no `hidden` commit does, children before parents.
@@ -40,9 +46,13 @@ impl Git {
         self.repo.merge_base(self.commit(one).ok()?.id(), self.commit(other).ok()?.id()).ok().map(sha)
     }
 
-    /// Those of `commits` that neither HEAD nor a local branch reaches.
-    pub fn off_every_branch(&self, commits: &[Sha]) -> Result<Vec<Sha>> {
-        let branches = self.repo.references_glob("refs/heads/*")?.filter_map(|branch| branch.ok()?.target().map(sha));
+    /// Those of `commits` that neither HEAD nor one of the `branches` reaches.
+    pub fn off_every_branch(&self, commits: &[Sha], branches: Branches) -> Result<Vec<Sha>> {
+        if commits.is_empty() {
+            return Ok(Vec::new());
+        }
+        let wanted = (branches == Branches::Local).then_some(BranchType::Local);
+        let branches = self.repo.branches(wanted)?.filter_map(|branch| branch.ok()?.0.get().target().map(sha));
         let tips: Vec<_> = branches.chain(self.head()).collect();
         let outside: HashSet<_> = self.range(commits, &tips.iter().collect::<Vec<_>>())?.into_iter().collect();
         Ok(commits.iter().filter(|commit| outside.contains(*commit)).cloned().collect())

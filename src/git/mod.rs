@@ -16,6 +16,7 @@ use git2::{ErrorCode, Oid, Repository};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub use ancestry::Branches;
 pub use hunks::{Hunk, hunks};
 pub use reflog::{Move, MoveKind};
 pub use status::Dirty;
@@ -112,6 +113,15 @@ impl Git {
 
     pub fn is_merge(&self, commit: &Sha) -> bool {
         self.commit(commit).is_ok_and(|commit| commit.parent_count() > 1)
+    }
+
+    /// Where this project lies in the repository's other work trees.
+    pub fn other_work_trees(&self) -> Vec<PathBuf> {
+        let Ok(names) = self.repo.worktrees() else { return Vec::new() };
+        let linked = names.iter().filter_map(|name| Some(self.repo.find_worktree(name.ok()?).ok()?.path().to_owned()));
+        let main = self.repo.commondir().parent().filter(|_| self.repo.is_worktree()).map(Path::to_owned);
+        let roots = linked.chain(main).filter_map(|top| top.join(&self.prefix).canonicalize().ok());
+        roots.filter(|root| *root != self.root).collect()
     }
 
     /// A project path as seen from the top of the repository.

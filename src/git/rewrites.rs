@@ -70,7 +70,14 @@ impl Git {
                 }
                 let theirs = &work[&candidate];
                 let at_candidate = self.objects_at(&candidate)?;
-                let same_blobs = || squashed[0].iter().all(|change| at_candidate(&change.path) == at_tip(&change.path));
+                // Later commits hold the same blobs too, but only one that changed them carries the work.
+                let brings_any = || {
+                    squashed[0].is_empty()
+                        || squashed[0].iter().any(|own| theirs.iter().any(|change| change.path == own.path))
+                };
+                let same_blobs = || {
+                    squashed[0].iter().all(|change| at_candidate(&change.path) == at_tip(&change.path)) && brings_any()
+                };
                 if same_blobs() || squashed.iter().any(|patch| self.same_patch(patch, theirs)) {
                     carriers.extend(run.iter().map(|commit| (commit.clone(), candidate.clone())));
                     break;

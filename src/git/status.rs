@@ -7,6 +7,7 @@ use git2::{IndexEntryExtendedFlag, ObjectType, Oid, Status, StatusOptions};
 
 use super::{Git, sha};
 use crate::model::{Sha, Uncommitted, paths};
+use crate::text;
 
 /// A larger uncommitted file is told apart by size and time instead of being read.
 const LARGEST_HASHED: u64 = 4 << 20;
@@ -72,14 +73,13 @@ impl Git {
         Ok(self.dirty()?.into_iter().map(|file| (file.path.clone(), self.content_id(&file.path))).collect())
     }
 
-    fn content_id(&self, path: &str) -> Sha {
+    pub fn content_id(&self, path: &str) -> Option<Sha> {
         let path = self.root.join(path);
-        let Ok(about) = path.symlink_metadata() else { return Sha::default() };
+        let about = path.symlink_metadata().ok()?;
         let small = about.is_file() && about.len() <= LARGEST_HASHED;
         let hashed =
             small.then(|| Oid::hash_file_ext(ObjectType::Blob, &path, self.repo.object_format()).ok()).flatten();
-        let modified = about.modified().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
-        hashed
-            .map_or_else(|| format!("{}@{}", about.len(), modified.unwrap_or_default().as_nanos()).as_str().into(), sha)
+        let by_size_and_time = || text::sha256(format!("{} {:?}", about.len(), about.modified().ok())).as_str().into();
+        Some(hashed.map_or_else(by_size_and_time, sha))
     }
 }

@@ -11,9 +11,10 @@ use crate::refusal::Refusal;
 use crate::rules::guard::{self, Hold};
 use crate::rules::mending::Mending;
 use crate::rules::readiness::Severity;
+use crate::session;
 use crate::shell::{self, Effect, Surroundings, Target};
+use crate::survey::checks;
 use crate::text::{clip, one_line};
-use crate::verbs::check;
 use crate::workspace::discovery::real_path;
 use crate::workspace::{Context, Project};
 
@@ -42,8 +43,8 @@ pub fn run(context: &Context, payload: &str, closing: impl FnOnce()) -> Answer {
             state,
         };
         match &call {
-            Call::Command(line) => guard.command(line, context, &cwd),
-            Call::PowerShell(line) => Ok(guard.powershell(line)),
+            Call::Command(line) => guard.command(line, shell::effects, context, &cwd),
+            Call::PowerShell(line) => guard.command(line, shell::powershell_effects, context, &cwd),
             _ => Ok(guard.edit(&targets)),
         }
     };
@@ -107,22 +108,19 @@ impl Guard<'_> {
             .then(|| STATE_IS_OURS.into())
     }
 
-    fn powershell(&self, line: &str) -> Option<String> {
-        // Resuming takes pm-engine itself, and a plain call of it reads the same in any shell.
-        let is_plain = line.starts_with("pm-engine ") && !line.contains([';', '|', '&', '>', '(', '`', '$', '\n']);
-        let is_sidestep =
-            ["set-active", "clear-active", "--status", "drop-detour"].iter().any(|word| line.contains(word));
-        let hold = self.hold.as_ref().filter(|_| !is_plain || is_sidestep)?;
-        Some(format!("pm-engine blocked this command (opaque: PowerShell): {}", hold.describe()))
-    }
-
-    fn command(&self, line: &str, context: &Context, cwd: &Path) -> Result<Option<String>> {
+    fn command(
+        &self,
+        line: &str,
+        read: fn(&str, &Surroundings) -> Vec<Effect>,
+        context: &Context,
+        cwd: &Path,
+    ) -> Result<Option<String>> {
         if self.hold.is_none() && !could_concern_us(line, cwd) {
             return Ok(None);
         }
         let [cwd, home] = [Some(&real_path(cwd)), context.home.as_ref()]
             .map(|path| path.map(|path| path.to_string_lossy().into_owned()));
-        let effects = shell::effects(line, &Surroundings { cwd: cwd.unwrap_or_default(), home, exists: Path::exists });
+        let effects = read(line, &Surroundings { cwd: cwd.unwrap_or_default(), home, exists: Path::exists });
         if let Some(hold) = &self.hold
             && let Some((shape, by)) =
                 effects.iter().find_map(|effect| hold.blocks(effect, &self.state, &self.root, resolve))
@@ -142,7 +140,7 @@ impl Guard<'_> {
     }
 
     fn archiving(&self, effects: &[Effect]) -> Result<Option<String>> {
-        if !effects.iter().any(|effect| matches!(effect, Effect::Archive { .. } | Effect::Move { .. })) {
+        if !effects.iter().any(|effect| matches!(effect, Effect::Archive { .. } | Effect::Transfer { .. })) {
             return Ok(None);
         }
         let archived = effects
@@ -152,7 +150,7 @@ impl Guard<'_> {
         if ids.is_empty() {
             return Ok(None);
         }
-        let findings = check::of_epics(self.project, &mut crate::session::read(self.project)?, &ids)?;
+        let findings = checks::of_epics(self.project, &mut session::read(self.project)?, &ids, &session::now())?;
         let Some(finding) = findings.iter().find(|finding| finding.severity == Severity::Error) else {
             return Ok(None);
         };
@@ -174,6 +172,7 @@ impl Guard<'_> {
 /// With no hold, only the state file and the archive are guarded, and most lines cannot name either.
 fn could_concern_us(line: &str, cwd: &Path) -> bool {
     let unquoted: String = line.chars().filter(|c| !"'\"\\".contains(*c)).map(|c| c.to_ascii_lowercase()).collect();
-    let names_either = [".c", "state", "archive", "openspec", ".*", ".json"].iter().any(|word| unquoted.contains(word));
+    let names_either =
+        [".c", "state", "archive", "openspec", ".*", ".json", "rm -"].iter().any(|word| unquoted.contains(word));
     names_either || cwd.iter().any(|part| part == paths::CONDUCTOR || part == paths::OPENSPEC)
 }

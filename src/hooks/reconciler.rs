@@ -9,9 +9,8 @@ use crate::evidence::{self, Span};
 use crate::model::{Assignment, Epic, EpicId, Journal, LinkType, State};
 use crate::plan::reply;
 use crate::rules::reconcile::{self, Owed};
-use crate::session::{self, Session};
+use crate::session::{self, Session, verdict};
 use crate::text::clip;
-use crate::verbs::record_reconcile;
 use crate::view;
 use crate::workspace::{Context, Project};
 
@@ -131,17 +130,11 @@ fn record(session: &mut Session, agent: &str, message: &str) -> Result<Answer> {
     else {
         return Ok(Answer::Pass);
     };
-    let mut since_arming = link
-        .verdicts()
-        .filter(|verdict| !armed_at.as_ref().is_some_and(|armed| verdict.reconciled_at.is_before(armed)));
-    if since_arming.any(|verdict| verdict.by.as_deref() == Some(BY)) {
+    if link.answer().is_some() && link.verdicts_since_arming().any(|verdict| verdict.by.as_deref() == Some(BY)) {
         return Ok(Answer::Pass);
     }
-    drop(since_arming);
     match reply::parse(message) {
-        Ok(reply) => {
-            record_reconcile::answer(session, &epic, &detour, reply, Some(BY.into()), Vec::new()).map(|_| Answer::Pass)
-        }
+        Ok(reply) => verdict::record(session, &epic, &detour, reply, Some(BY.into()), Vec::new()).map(|_| Answer::Pass),
         Err(_) if assignment.sent_back => Ok(Answer::Pass),
         Err(cause) => {
             (assignment.sent_back, session.saves_journal) = (true, true);

@@ -72,6 +72,11 @@ impl Epic {
         }
     }
 
+    /// Empty when the title only repeats the id.
+    pub fn own_title(&self) -> &str {
+        if self.title == self.id.as_str() { "" } else { &self.title }
+    }
+
     pub fn is_archived(&self) -> bool {
         self.status == Status::Archived
     }
@@ -106,6 +111,14 @@ impl Epic {
 
     pub fn detour_links(&self) -> impl Iterator<Item = &Link> {
         self.links.iter().filter(|link| link.kind == LinkType::MayInvalidate)
+    }
+
+    /// Returns whether there was a review to withdraw.
+    pub fn withdraw_review(&mut self, gate: Gate, reason: &str, now: &Time) -> bool {
+        let Some(entry) = self.gate_review.slot(gate).take() else { return false };
+        let (gate, reason, withdrawn_at) = (gate as u8, reason.to_owned(), now.clone());
+        self.withdrawn_gate_reviews.push(WithdrawnReview { gate, entry: *entry, reason, withdrawn_at });
+        true
     }
 
     pub fn has_withdrawn(&self, sha: &Sha) -> bool {

@@ -6,14 +6,17 @@ use serde::{Deserialize, Serialize};
 
 use super::*;
 
-/// The content id of each uncommitted file; empty for a deleted one.
-pub type Uncommitted = BTreeMap<String, Sha>;
+/// The content id of each uncommitted file; `None` for a deleted one.
+pub type Uncommitted = BTreeMap<String, Option<Sha>>;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Journal {
     pub cursor: Option<Cursor>,
+    /// Commits that HEAD does not hold yet.
     pub made: Vec<MadeCommit>,
+    /// The latest that it came to hold, each with the epic that it was stored under.
+    pub landed: Vec<MadeCommit>,
     /// Commits that a reset or a rebase left behind.
     pub left_behind: Vec<Sha>,
     pub open_pauses: Vec<OpenPause>,
@@ -73,6 +76,16 @@ pub struct Assignment {
 }
 
 impl Journal {
+    /// The commits that this one was amended or rebased from.
+    pub fn earlier_forms<'a>(&'a self, commit: &'a Sha) -> impl Iterator<Item = &'a Sha> + Clone {
+        self.made.iter().chain(&self.landed).filter(move |made| made.sha == *commit).flat_map(|made| &made.replaces)
+    }
+
+    /// The epic that the last write left active.
+    pub fn last_active(&self) -> Option<EpicId> {
+        self.cursor.as_ref()?.active.clone()
+    }
+
     pub fn work_tree(&self, epic: &EpicId, detour: &EpicId) -> Option<&WorkTreeNote> {
         self.work_trees.iter().find(|note| note.epic == *epic && note.detour == *detour)
     }

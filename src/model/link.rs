@@ -43,9 +43,17 @@ pub struct Link {
 impl Link {
     /// The verdict, unless it is older than the arming or says neither `valid` nor `invalidated`.
     pub fn answer(&self) -> Option<&Verdict> {
-        let verdict = self.reconciled.as_deref()?;
-        let outdated = self.armed_at.as_ref().is_some_and(|armed| verdict.reconciled_at.is_before(armed));
-        (!outdated && !matches!(verdict.verdict, Ruling::Other(_))).then_some(verdict)
+        self.reconciled
+            .as_deref()
+            .filter(|verdict| !self.outdates(verdict) && !matches!(verdict.verdict, Ruling::Other(_)))
+    }
+
+    fn outdates(&self, verdict: &Verdict) -> bool {
+        self.armed_at.as_ref().is_some_and(|armed| verdict.reconciled_at.is_before(armed))
+    }
+
+    pub fn verdicts_since_arming(&self) -> impl Iterator<Item = &Verdict> {
+        self.verdicts().filter(|verdict| !self.outdates(verdict))
     }
 
     pub fn is_armed(&self) -> bool {
@@ -118,6 +126,9 @@ pub struct Collision {
     pub planned_digest: String,
     /// Lines that the detour took out of the requirement.
     pub removed_lines: Vec<String>,
+    /// Lines that it added, other than rewordings of those.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub added_lines: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

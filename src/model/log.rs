@@ -6,6 +6,7 @@ use super::{EpicId, Sha, Time};
 use crate::text::one_line;
 
 pub const MINIMAL: &str = "MINIMAL";
+pub const RETRACTED_MINIMAL: &str = "RETRACTED-MINIMAL";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Row {
@@ -46,7 +47,7 @@ pub fn minimal_detours(log: &str) -> Vec<Row> {
     let mut retracted = HashSet::new();
     let mut rows = Vec::new();
     for row in log.lines().rev().filter_map(Row::parse) {
-        if row.kind == "RETRACTED-MINIMAL" {
+        if row.kind == RETRACTED_MINIMAL {
             retracted.extend(row.sha);
         } else if row.kind == MINIMAL && !row.sha.as_ref().is_some_and(|sha| retracted.contains(sha)) {
             rows.push(row);

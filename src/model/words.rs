@@ -116,6 +116,13 @@ vocabulary!(Outcome, default Self::Delivered, {
     Unreconstructable = "unreconstructable",
 });
 
+impl Outcome {
+    /// Known not to have been delivered, which a stored word such as `unknown` is not.
+    pub fn is_undelivered(&self) -> bool {
+        !matches!(self, Self::Delivered | Self::Other(_))
+    }
+}
+
 vocabulary!(Ruling, default Self::Other(String::new()), { Valid = "valid", Invalidated = "invalidated" });
 
 vocabulary!(Grade, default Self::Other(String::new()), { Pass = "pass", Fail = "fail" });

@@ -66,6 +66,11 @@ impl Plan {
             progress.total += 1;
             progress.done += usize::from(done);
             if !done && progress.next.is_none() {
+                let title = title
+                    .strip_prefix("**")
+                    .and_then(|bold| bold.strip_suffix("**"))
+                    .filter(|_| file.is_some())
+                    .unwrap_or(title);
                 progress.next = Some(OpenStory { title: title.to_owned(), file: file.cloned(), line });
             }
         };

@@ -17,15 +17,19 @@ pub struct Reply {
 /// The text after `LABEL:`, allowing for the emphasis that models add.
 fn labelled<'a>(line: &'a str, label: &str) -> Option<&'a str> {
     let rest = strip_prefix_caseless(line.trim_start_matches(['*', '_', '#', '`', '-', ' ', '\t']), label)?;
-    let rest = rest.trim_start_matches(['*', '_', '`']).strip_prefix(':')?;
+    let rest = rest.trim_start_matches(['*', '_', '`']).trim_end();
+    // A heading needs no colon, but a verdict stands on its label's line.
+    let rest = rest.strip_prefix(':').or((rest.is_empty() && label != "VERDICT").then_some(rest))?;
     Some(rest.trim_start_matches(['*', '_']).trim())
 }
 
 fn ruling_in(text: &str) -> Option<Ruling> {
     let mut words = text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
     let ruling: Ruling = words.next()?.parse().ok()?;
-    // "valid or invalidated" is the form echoed back, not an answer.
-    words.all(|word| word.parse::<Ruling>().map_or(true, |other| other == ruling)).then_some(ruling)
+    // "valid or invalidated" is the form echoed back, but "invalidated (no longer valid)" is an answer.
+    let most = if ruling == Ruling::Invalidated { 1 } else { usize::MAX };
+    let mut later = words.filter(|word| *word != "or").take(most);
+    later.all(|word| word.parse::<Ruling>().map_or(true, |other| other == ruling)).then_some(ruling)
 }
 
 fn means_none(text: &str) -> bool {

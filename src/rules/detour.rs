@@ -95,8 +95,16 @@ pub fn top_frame(state: &State, expected: Option<&EpicId>) -> Result<Frame> {
 pub fn frame_to_drop(state: &State, paused: Option<&EpicId>) -> Result<Frame> {
     match (paused, paused.and_then(|id| state.frame_pausing(id))) {
         (_, Some(frame)) => Ok(frame.clone()),
-        (Some(id), None) => Code::InvalidValue
-            .refuse(format!("'{id}' is not paused on the stack"), "see the stack with `pm-engine status`"),
+        (Some(id), None) => {
+            let remedy = match state.stack().iter().rfind(|frame| frame.spawned_detour == *id) {
+                Some(frame) => format!(
+                    "name the epic that waits for it: `pm-engine drop-detour {} --reason <why>`",
+                    frame.paused_epic.arg()
+                ),
+                None => "see the stack with `pm-engine status`".into(),
+            };
+            Code::InvalidValue.refuse(format!("'{id}' is not paused on the stack"), remedy)
+        }
         (None, None) => top_frame(state, None),
     }
 }
@@ -135,8 +143,10 @@ pub fn end(state: &mut State, frame: &Frame, ending: Ending, head: Option<Sha>, 
     reconcile::pin_to_links(state, paused)?;
     let flag_was_early = reconcile::frame_explains_flag(state, state.epic(paused)?);
     state.header.detour_stack.retain(|other| other != frame);
+    state.epic_mut(paused)?.reconcile_needed &= !flag_was_early;
+    // Without its frame, the link answers for a flag that the frame did not explain.
+    reconcile::pin_to_links(state, paused)?;
     let epic = state.epic_mut(paused)?;
-    epic.reconcile_needed &= !flag_was_early;
     let resumable = !epic.is_archived();
     close_link(epic.link_entry(LinkType::MayInvalidate, detour), frame, &ending, head, now);
 

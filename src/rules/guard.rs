@@ -49,8 +49,10 @@ impl Hold {
     ) -> Option<(Shape, String)> {
         let is_held = |target: &Target| target.may_touch(root) && !self.spares(target, root);
         match effect {
-            // OpenSpec writes under `openspec/`, wherever it is run from.
-            Effect::Write { by, .. } if by == "openspec archive" && !matches!(self, Self::Owed(_)) => None,
+            // OpenSpec writes under `openspec/`, which only an owed reconcile holds.
+            Effect::Archive { folder, .. } if matches!(self, Self::Owed(_)) && is_held(&resolve(folder)) => {
+                Some((Shape::Tool, "`openspec archive`".into()))
+            }
             Effect::Write { shape, by, target } if is_held(target) || is_held(&resolve(target)) => {
                 Some((*shape, if by == ">" { format!("`> {target}`") } else { format!("`{by}`") }))
             }
@@ -98,8 +100,25 @@ pub fn is_state_file(target: &Target, root: &str) -> bool {
 
 /// Whether the effect would edit, overwrite or remove the state by other means than git.
 pub fn rewrites_state(effect: &Effect, root: &str, resolve: impl Fn(&Target) -> Target) -> bool {
-    const WRITING: [&str; 14] = [
-        "write", "dump(", "'w", "\"w", "'a'", "\"a\"", "r+", "unlink", "remove", "rename", "rmtree", "rmsync", "\">",
+    const WRITING: &[&str] = &[
+        "set-content",
+        "add-content",
+        "clear-content",
+        "out-file",
+        "move-item",
+        "write",
+        "dump(",
+        "'w",
+        "\"w",
+        "'a'",
+        "\"a\"",
+        "r+",
+        "unlink",
+        "remove",
+        "rename",
+        "rmtree",
+        "rmsync",
+        "\">",
         "'>",
     ];
     match effect {
@@ -129,7 +148,7 @@ pub fn archived_by<'a>(
             Some(change) => named(paths::file_name(change.trim_end_matches('/'))),
             None => live.iter().collect(),
         },
-        Effect::Move { from, to } if resolve(to).beneath(&format!("{root}/{}", paths::ARCHIVE)).is_some() => {
+        Effect::Transfer { from, to } if resolve(to).beneath(&format!("{root}/{}", paths::ARCHIVE)).is_some() => {
             let from = resolve(from);
             match from.beneath(&format!("{root}/{}", paths::CHANGES)).as_deref() {
                 Some([change]) | Some([change, _]) if *change != "archive" => named(change),

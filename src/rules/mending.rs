@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::reconcile::record_command;
 use crate::model::{Collision, Epic, EpicId, Link, Ruling, Verdict};
 use crate::plan::Plan;
-use crate::plan::requirements::{Delta, fold};
+use crate::plan::requirements::{Delta, Operation, fold, likeness};
 use crate::text::{quote, some_of};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
@@ -82,10 +82,7 @@ fn invalidation(link: &Link) -> Option<&Verdict> {
 
 /// An overwrite holds through later verdicts, but not past the next arming.
 fn is_overruled(link: &Link, collision: &Collision) -> bool {
-    let since_arming =
-        |verdict: &&Verdict| !link.armed_at.as_ref().is_some_and(|armed| verdict.reconciled_at.is_before(armed));
-    link.verdicts()
-        .filter(since_arming)
+    link.verdicts_since_arming()
         .flat_map(|verdict| &verdict.overwrite)
         .any(|subject| fold(subject) == fold(&collision.subject))
 }
@@ -93,8 +90,14 @@ fn is_overruled(link: &Link, collision: &Collision) -> bool {
 fn still_collides(delta: &Delta, collision: &Collision) -> bool {
     let holds_removed_line =
         || delta.body.iter().any(|line| collision.removed_lines.iter().any(|removed| removed == line.trim()));
+    let holds = |added: &String| delta.body.iter().any(|line| line.contains(added) || likeness(line, added) >= 0.8);
+    let lacks_addition = || {
+        delta.operation == Operation::Modified
+            && !collision.added_lines.is_empty()
+            && !collision.added_lines.iter().any(holds)
+    };
     fold(&delta.subject()) == fold(&collision.subject)
-        && (delta.digest() == collision.planned_digest || holds_removed_line())
+        && (delta.digest() == collision.planned_digest || holds_removed_line() || lacks_addition())
 }
 
 impl Pending {

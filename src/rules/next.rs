@@ -17,6 +17,7 @@ pub trait Lookup {
     fn mending(&self, epic: &Epic) -> Mending;
     fn progress(&self, epic: &Epic) -> Progress;
     fn change_is_archived(&self, epic: &Epic) -> bool;
+    fn unregistered_change(&self) -> Option<String>;
     fn archive_obstacle(&self, epic: &Epic) -> Result<Option<Finding>>;
 }
 
@@ -109,7 +110,7 @@ pub fn step(state: &State, lookup: &impl Lookup) -> Result<Step> {
     }
     match active {
         Some(epic) => work_on(epic, lookup),
-        None => Ok(pick(state)),
+        None => pick(state, lookup),
     }
 }
 
@@ -192,27 +193,32 @@ pub fn ready_queue(state: &State) -> Vec<&Epic> {
     ready
 }
 
-fn pick(state: &State) -> Step {
+fn pick(state: &State, lookup: &impl Lookup) -> Result<Step> {
     if let Some(epic) = ready_queue(state).first() {
-        let title = if epic.title.is_empty() || epic.title == epic.id.as_str() {
-            String::new()
-        } else {
-            format!(": {}", epic.title)
-        };
-        return Step::run(Action::Start, &epic.id, format!("start '{}'{title}", epic.id), "set-active", "");
+        let title = if epic.own_title().is_empty() { String::new() } else { format!(": {}", epic.title) };
+        return Ok(Step::run(Action::Start, &epic.id, format!("start '{}'{title}", epic.id), "set-active", ""));
     }
     if let Some(epic) = state.epics().find(|epic| epic.status == Status::Untriaged) {
-        return Step::run(
-            Action::Triage,
-            &epic.id,
-            format!("nothing queued is ready; triage '{}'", epic.id),
-            "update-epic",
-            " --status queued",
-        );
+        if lookup.change_is_archived(epic) {
+            return work_on(epic, lookup);
+        }
+        let summary = format!("nothing queued is ready; triage '{}'", epic.id);
+        return Ok(Step::run(Action::Triage, &epic.id, summary, "update-epic", " --status queued"));
+    }
+    if let Some(id) = lookup.unregistered_change().as_deref().map(EpicId::from) {
+        let summary = format!("the change '{id}' is not registered yet");
+        return Ok(Step::new(Action::Triage, &id, summary, "run `pm-engine sync`".into()));
     }
     let (summary, how) = match state.epics().any(|epic| !epic.is_closed()) {
         true => ("no queued epic is ready", "see what waits with `pm-engine list`"),
         false => ("nothing is open", "add work with `pm-engine add-epic <id> --status active`"),
     };
-    Step { action: Action::Idle, epic: None, summary: summary.into(), how: Some(how.into()), file: None, line: None }
+    Ok(Step {
+        action: Action::Idle,
+        epic: None,
+        summary: summary.into(),
+        how: Some(how.into()),
+        file: None,
+        line: None,
+    })
 }

@@ -8,7 +8,7 @@ use super::{pointer, reconcile};
 use crate::model::*;
 use crate::plan::Progress;
 use crate::refusal::Code;
-use crate::text::{count, quote, some_of};
+use crate::text::{clip, count, quote, some_of};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -18,6 +18,7 @@ pub enum Severity {
     Warning,
 }
 
+/// In order of gravity.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum FindingCode {
@@ -46,12 +47,14 @@ pub enum FindingCode {
 use FindingCode::*;
 
 impl FindingCode {
-    /// The variants are in order of gravity.
     fn severity(self) -> Severity {
         match self {
-            code if code <= DuplicateId => Severity::Error,
+            PausedOnStack | UncommittedWork | AttributionWithdrawn | Gate2Missing | Gate2Failed | Gate2Stale
+            | ReconcileOwed | AmendmentsPending | RequirementCollision | ArchivedWithoutGate2 | DanglingReference
+            | DuplicateId => Severity::Error,
             Gate2Unverifiable => Severity::CannotTell,
-            _ => Severity::Warning,
+            Gate1Missing | Gate1Stale | OpenTasks | PlanMissing | NoCommits | OutsideRange | ChangedSinceReview
+            | ChangedWhileOwed => Severity::Warning,
         }
     }
 
@@ -146,7 +149,7 @@ pub struct WorkFacts {
 
 /// An openspec-lane epic is spared Gate 2 only if it ends undelivered and nothing of it shipped.
 pub fn needs_gate2(epic: &Epic, change: &Change) -> bool {
-    let undelivered = !matches!(epic.outcome(), Outcome::Delivered | Outcome::Other(_));
+    let undelivered = epic.outcome().is_undelivered();
     epic.lane == Lane::OpenSpec && !(undelivered && epic.attributed_commits.is_empty() && !change.is_archived())
 }
 
@@ -194,6 +197,14 @@ fn shas(commits: &[Sha]) -> String {
     )
 }
 
+fn lack_of_pass(epic: &Epic, gate: Gate) -> String {
+    match epic.gate_review.get(gate).filter(|review| review.verdict == Grade::Fail).map(|review| &review.note) {
+        Some(Some(note)) => format!("its {gate} review failed: {}", clip(note, 300)),
+        Some(None) => format!("its {gate} review failed"),
+        None => format!("it has no {gate} pass"),
+    }
+}
+
 fn gate2_findings(epic: &Epic, facts: &Facts) -> Vec<Finding> {
     let id = &epic.id;
     let command = review_command(epic, facts.work.as_ref().and_then(|work| work.review_base.as_ref()));
@@ -209,11 +220,13 @@ fn gate2_findings(epic: &Epic, facts: &Facts) -> Vec<Finding> {
     let mut found = Vec::new();
     match epic.gate_review.get(Gate::Code).map(|review| &review.verdict) {
         Some(Grade::Pass) => {}
-        Some(Grade::Fail) => {
-            found.push(Gate2Failed.on(id, "its Gate 2 review failed", format!("mend what the review found, {review}")))
-        }
+        Some(Grade::Fail) => found.push(Gate2Failed.on(
+            id,
+            lack_of_pass(epic, Gate::Code),
+            format!("mend what the review found, {review}"),
+        )),
         _ if epic.is_archived() => {}
-        _ => found.push(Gate2Missing.on(id, "it has no Gate 2 pass", &review)),
+        _ => found.push(Gate2Missing.on(id, lack_of_pass(epic, Gate::Code), &review)),
     }
     if let Some(first) = stale.first() {
         let remedy = format!("{review}; a commit that is not this epic's leaves by {}", withdraw(first));
@@ -242,7 +255,7 @@ fn gate2_findings(epic: &Epic, facts: &Facts) -> Vec<Finding> {
     }
     if let Some(work) = facts.work.as_ref().filter(|work| !work.uncommitted_source.is_empty()) {
         let message = format!("source files are not committed: {}", some_of(&work.uncommitted_source, 10));
-        found.push(UncommittedWork.on(id, message, "commit them, or put them back with `git restore`"));
+        found.push(UncommittedWork.on(id, message, "commit them, or set them aside with `git stash push -- <files>`"));
     }
     found
 }
@@ -257,7 +270,8 @@ fn work_warnings(epic: &Epic, change: &Change, work: &WorkFacts) -> Vec<Finding>
         let message = format!("{} of {} still open", count(progress.total - progress.done, "task"), progress.total);
         found.push(OpenTasks.on(id, message, format!("finish or drop them; see `pm-engine show {}`", id.arg())));
     }
-    found.extend(progress.missing.iter().map(|missing| PlanMissing.on(id, missing, "write or restore the plan")));
+    found
+        .extend(progress.missing.iter().map(|missing| PlanMissing.on(id, missing, "write, restore or mend that file")));
     let gate2 = epic.gate_review.passed(Gate::Code);
     for link in epic.detour_links() {
         let reviewed_since =
@@ -280,7 +294,7 @@ fn work_warnings(epic: &Epic, change: &Change, work: &WorkFacts) -> Vec<Finding>
         id.arg()
     );
     if epic.gate_review.passed(Gate::Plan).is_none() {
-        found.push(Gate1Missing.on(id, "it has no Gate 1 pass", gate1));
+        found.push(Gate1Missing.on(id, lack_of_pass(epic, Gate::Plan), gate1));
     } else if !work.changed_since_gate1.is_empty() {
         found.push(Gate1Stale.on(
             id,

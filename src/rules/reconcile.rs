@@ -109,7 +109,12 @@ pub fn pin_to_links(state: &mut State, id: &EpicId) -> Result<()> {
 pub fn raise_flags(state: &mut State) -> Result<()> {
     for owed in all_owed(state) {
         if !state.epic(&owed.epic)?.reconcile_needed {
-            state.epic_mut(&owed.epic)?.reconcile_needed = true;
+            let epic = state.epic_mut(&owed.epic)?;
+            epic.reconcile_needed = true;
+            // A raised flag would arm the old links that do not say.
+            for link in epic.links.iter_mut().filter(|link| link.kind == LinkType::MayInvalidate) {
+                link.reconcile_on_resume.get_or_insert(false);
+            }
         }
     }
     Ok(())

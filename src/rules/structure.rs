@@ -102,6 +102,12 @@ pub fn remove(state: &mut State, id: &EpicId, cascade: bool, mending: impl Fn(&E
         let mending = if links_to_doomed(epic) { mending(epic) } else { Mending::default() };
         refuse_if_unsettled(state, epic, &mending, |id| doomed.contains(id))?;
     }
+    if let Some(standing) =
+        removed.iter().filter(|epic| !epic.is_archived()).find_map(|epic| mending(epic).collisions.pop())
+    {
+        return Code::StillReferenced
+            .refuse(standing.describe(), format!("delete its change first, or {}", standing.remedy()));
+    }
     let linking: Vec<_> = state.epics().filter(|epic| links_to_doomed(epic)).map(|epic| epic.id.clone()).collect();
     for id in linking {
         state.epic_mut(&id)?.links.retain(|link| !doomed.contains(&link.epic));

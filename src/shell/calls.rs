@@ -45,7 +45,7 @@ impl Walker<'_> {
             _ if is_own_script || matches!(args, [only] if only == "--version") => {}
             "cd" | "pushd" | "popd" => self.change_folder(args),
             "mkdir" => (self.made_folder, self.folders_on_failure) = (true, Some(Vec::new())),
-            "openspec" => self.openspec(args),
+
             _ => {
                 if !self.unwrap(&program, args) {
                     self.judge(&program, args, |_| true);
@@ -93,12 +93,10 @@ impl Walker<'_> {
         }
         let options = Options::parse(args, &valued);
         // What follows `--` goes to the tool behind this one, as in `cargo fmt -- --check`.
-        let forwarded = |list| {
-            row.shape == Shape::Tool
-                && options.operands.iter().any(|word| word.starts_with('-') && is_listed(list, word))
-        };
-        let has = |list| options.has(list) || forwarded(list);
-        if has(row.unless) || options.has("--help") || !(row.with.is_empty() || has(row.with)) {
+        let dashes = args.iter().position(|word| word == "--").filter(|_| row.shape == Shape::Tool);
+        let forwarded = Options::parse(dashes.map_or(&[], |at| &args[at + 1..]), &valued);
+        let has = |list| options.has(list) || forwarded.has(list);
+        if has(row.unless) || has("--help") || !(row.with.is_empty() || has(row.with)) {
             return None;
         }
         options.values(row.folder).into_iter().for_each(|folder| self.enter(folder));
@@ -151,15 +149,11 @@ impl Walker<'_> {
             });
         }
     }
+}
 
-    fn openspec(&mut self, args: &[String]) {
-        let options = Options::parse(args, "--store");
-        if options.operands.first() == Some(&"archive") && !options.has("--help -h") {
-            let change = options.operands.get(1).filter(|id| target::is_literal(id)).map(|id| id.to_string());
-            for folder in self.targets(".", Reach::Entry) {
-                self.effects.push(Effect::Archive { change: change.clone(), folder });
-            }
-        }
-        self.judge("openspec", args, |_| true);
+pub fn openspec_archive(walker: &mut Walker, call: &Call) {
+    let change = call.options.operands.first().filter(|id| target::is_literal(id)).map(|id| id.to_string());
+    for folder in walker.targets(".", Reach::Entry) {
+        walker.effects.push(Effect::Archive { change: change.clone(), folder });
     }
 }

@@ -34,6 +34,8 @@ pub fn copy(walker: &mut Walker, call: &Call) {
         if call.options.has("-T --no-target-directory") { Reach::Contents } else { Reach::Entry },
     );
     for source in sources {
+        let pairs = walker.targets(source, Reach::Entry).into_iter().zip(walker.targets(destination, Reach::Entry));
+        walker.effects.extend(pairs.map(|(from, to)| Effect::Transfer { from, to }));
         let name = if call.name == "rsync" { file_name(source) } else { file_name(source.trim_end_matches('/')) };
         if !name.contains(HOLE) && name != ".." {
             walker.written(call, &[&format!("{destination}/{name}")], Reach::Contents);
@@ -48,11 +50,7 @@ pub fn install(walker: &mut Walker, call: &Call) {
 }
 
 pub fn relocate(walker: &mut Walker, call: &Call) {
-    let Some((sources, destination)) = ends(call) else { return };
-    for source in sources {
-        let pairs = walker.targets(source, Reach::Removal).into_iter().zip(walker.targets(destination, Reach::Entry));
-        walker.effects.extend(pairs.map(|(from, to)| Effect::Move { from, to }));
-    }
+    let Some((sources, _)) = ends(call) else { return };
     walker.written(call, sources, Reach::Removal);
     copy(walker, call);
 }

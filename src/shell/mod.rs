@@ -56,7 +56,8 @@ pub enum Effect {
         by: String,
         target: Target,
     },
-    Move {
+    /// A file or folder is moved or copied.
+    Transfer {
         from: Target,
         to: Target,
     },
@@ -100,6 +101,38 @@ const PATIENCE: Duration = Duration::from_millis(600);
 
 /// Everything that the line may do to files or to the active pointer.
 pub fn effects(line: &str, surroundings: &Surroundings) -> Vec<Effect> {
+    let mut effects = bounded_effects(line, surroundings);
+    if effects.iter().any(|effect| matches!(effect, Effect::Opaque { .. })) {
+        effects.extend(mentioned_archiving(line, surroundings));
+    }
+    effects
+}
+
+/// PowerShell is not parsed. Resuming takes pm-engine itself, though, and a plain call of it reads the same in any shell.
+pub fn powershell_effects(line: &str, surroundings: &Surroundings) -> Vec<Effect> {
+    if line.starts_with("pm-engine ") && !line.contains([';', '|', '&', '>', '(', '`', '$', '\n']) {
+        return effects(line, surroundings);
+    }
+    let unread = [
+        Effect::Opaque { cause: "PowerShell".into() },
+        Effect::InlineCode { by: "PowerShell".into(), text: line.into() },
+    ];
+    unread.into_iter().chain(mentioned_archiving(line, surroundings)).collect()
+}
+
+/// For a line that cannot be read: the words `openspec archive`, wherever they stand.
+fn mentioned_archiving(line: &str, surroundings: &Surroundings) -> Option<Effect> {
+    let rest = line
+        .split("openspec")
+        .skip(1)
+        .find_map(|rest| rest.trim_start_matches(|c| c != ' ').trim_start().strip_prefix("archive"))?;
+    let arguments = rest.split([';', '|', '&', '\n']).next().unwrap_or_default();
+    let word = arguments.split([' ', '"', '\'', ')']).find(|word| !word.is_empty() && !word.starts_with('-'));
+    let change = word.filter(|word| !word.contains(['$', '`', '(', '%'])).map(str::to_owned);
+    Some(Effect::Archive { change, folder: Target::new(&surroundings.cwd, Reach::Entry) })
+}
+
+fn bounded_effects(line: &str, surroundings: &Surroundings) -> Vec<Effect> {
     let opaque = |cause: &str| vec![Effect::Opaque { cause: cause.into() }];
     if line.len() > limits::COMMAND_BYTES {
         return opaque("a command over 1 MiB");

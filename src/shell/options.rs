@@ -45,13 +45,21 @@ impl<'a> Options<'a> {
                 self.before_dashes = Some(self.operands.len());
                 break;
             }
-            let mut next_word = || args.split_off_first().map(String::as_str);
+            // Programs differ on which flags take a value, and a swallowed `--fix` would hide a write.
+            let mut next_word = || match args.first() {
+                Some(next) if next.starts_with("--") => None,
+                _ => args.split_off_first().map(String::as_str),
+            };
             let (name, attached) =
                 word.split_once('=').map_or((word.as_str(), None), |(name, value)| (name, Some(value)));
+            if attached == Some("false") && !is_listed(valued, name) {
+                self.flags.push((word.clone(), None));
+                continue;
+            }
             if word.starts_with("--") || (name.len() > 2 && is_listed(valued, name)) {
-                self.flags
-                    .push((name.into(), attached.or_else(|| is_listed(valued, name).then(&mut next_word).flatten())));
-                self.flags.extend(attached.map(|_| (word.clone(), None)));
+                let value = attached.or_else(|| is_listed(valued, name).then(&mut next_word).flatten());
+                self.flags.push((name.into(), value));
+                self.flags.extend(value.map(|value| (format!("{name}={value}"), None)));
                 continue;
             }
             // Go's tools spell long flags with one dash, so the whole word is a flag as well as each letter.

@@ -1,7 +1,7 @@
 //! The closed list of programs that write. The guard and its docs page both come from here.
 
 use super::Shape::{self, FileOp, Git, InPlace, InlineCode, Opaque, Redirect, Tool};
-use super::calls::Call;
+use super::calls::{Call, openspec_archive};
 use super::walk::Walker;
 use super::{awk, files, find, git, interpreters, sed, wrappers};
 use Writes::*;
@@ -55,9 +55,11 @@ setters!(with, unless, valued, folder, note);
 
 pub(super) const GIT_VALUED: &str = "-C -c --git-dir --work-tree --namespace --config-env";
 pub(super) const TOOL_VALUED: &str = "--config --config-path --ignore-path --exclude --extend-exclude --select --extend-select --ignore \
-    --line-length --target-version --edition --parser --plugin --ext --profile --cache-dir --cache-location --rule --color --filter --workspace";
+    --line-length --target-version --edition --parser --plugin --ext --profile --cache-dir --cache-location --rule";
 const CARGO_FOLDER: &str = "--manifest-path -C";
 const NPM_FOLDER: &str = "--prefix -C --dir --cwd";
+const NPM_VALUED: &str =
+    "-w -F --workspace --filter --omit --include --loglevel --registry --cache --store-dir --reporter";
 const NPM_READS: &str = "-g --global --dry-run --no-save";
 const PY_FOLDER: &str = "--directory --project -C";
 
@@ -125,13 +127,14 @@ const GIT: &[Row] = &[
 
 #[rustfmt::skip]
 const TOOLS: &[Row] = &[
-    row(Tool, "cargo", &["fmt"], Folder).unless("--check --emit=stdout --version").folder(CARGO_FOLDER).valued("-p"),
-    row(Tool, "cargo", &["fix add remove rm update upgrade set-version vendor generate-lockfile"], Folder).unless("--dry-run -n").folder(CARGO_FOLDER).valued("-p -F"),
-    row(Tool, "cargo", &["clippy machete"], Folder).with("--fix").folder(CARGO_FOLDER),
+    row(Tool, "cargo", &["fmt"], Folder).unless("--check --emit=stdout --version").folder(CARGO_FOLDER).valued("-p --color --emit"),
+    row(Tool, "cargo", &["fix add remove rm update upgrade set-version vendor generate-lockfile"], Folder).unless("--dry-run -n").folder(CARGO_FOLDER).valued("-p -F --color"),
+    row(Tool, "cargo", &["clippy machete"], Folder).with("--fix").folder(CARGO_FOLDER).valued("--color"),
+    row(Tool, "cargo", &["sort"], Folder).unless("-c --check -p --print"),
     row(Tool, "cargo", &["init new"], OperandsOrFolder).valued("--name --vcs"),
     row(Tool, "cargo", &["insta", "accept approve review"], Folder),
     row(Tool, "cargo", &["insta", "test"], Folder).with("--accept*"),
-    row(Tool, "rustfmt", &[], Operands).unless("--check --emit --print-config").valued("--emit"),
+    row(Tool, "rustfmt", &[], Operands).unless("--check --emit=stdout --emit=json --emit=checkstyle --print-config").valued("--emit --color"),
     row(Tool, "taplo", &["fmt format"], OperandsOrFolder).unless("--check"),
     row(Tool, "prettier", &[], OperandsOrFolder).with("--write -w"),
     row(Tool, "eslint stylelint oxlint standard xo tslint markdownlint markdownlint-cli2 next ng", &[], OperandsOrFolder).with("--fix").valued("-c -f"),
@@ -139,8 +142,8 @@ const TOOLS: &[Row] = &[
     row(Tool, "deno dprint", &["fmt"], OperandsOrFolder).unless("--check"),
     row(Tool, "deno", &["add remove"], Folder),
     row(Tool, "jest vitest playwright", &[], Folder).with("-u --update --updateSnapshot --update-snapshots").valued("-t"),
-    row(Tool, "npm pnpm bun", &["install i"], FolderGivenOperands).unless(NPM_READS).folder(NPM_FOLDER).valued("--omit --loglevel --registry -w -F").note("with a package"),
-    row(Tool, "npm pnpm yarn bun", &["add remove rm uninstall un update up upgrade dedupe init create"], Folder).unless(NPM_READS).folder(NPM_FOLDER).valued("-w -F"),
+    row(Tool, "npm pnpm bun", &["install i"], FolderGivenOperands).unless(NPM_READS).folder(NPM_FOLDER).valued(NPM_VALUED).note("with a package"),
+    row(Tool, "npm pnpm yarn bun", &["add remove rm uninstall un update up upgrade dedupe init create"], Folder).unless(NPM_READS).folder(NPM_FOLDER).valued(NPM_VALUED),
     row(Tool, "npm pnpm", &["version"], FolderGivenOperands).folder(NPM_FOLDER).note("with a version"),
     row(Tool, "npm pnpm", &["pkg", "set delete fix"], Folder).folder(NPM_FOLDER),
     row(Tool, "npm", &["audit", "fix"], Folder).unless("--dry-run").folder(NPM_FOLDER),
@@ -148,7 +151,9 @@ const TOOLS: &[Row] = &[
     row(Tool, "ncu npm-check-updates", &[], Folder).with("-u --upgrade"),
     row(Tool, "black isort pyupgrade mdformat", &[], Operands).unless("--check* --diff -c -d --code --stdout").valued("-l -t -W"),
     row(Tool, "ruff", &["format"], OperandsOrFolder).unless("--check --diff --stdin-filename"),
-    row(Tool, "ruff", &["check"], OperandsOrFolder).with("--fix --fix-only --add-noqa").unless("--diff --no-fix"),
+    row(Tool, "ruff", &["check"], OperandsOrFolder).with("--fix --fix-only --add-noqa").unless("--diff --no-fix --stdin-filename"),
+    row(Tool, "uv poetry", &["export"], Value("-o --output*")).with("-o --output*").valued("-o --output --output-file"),
+    row(Tool, "uv", &["pip", "compile"], Value("-o --output-file")).with("-o --output-file").valued("-o --output-file"),
     row(Tool, "autopep8 yapf autoflake docformatter clang-format", &[], Operands).with("-i --in-place"),
     row(Tool, "uv poetry pdm rye pixi", &["add remove update lock"], Folder).unless("--dry-run --check --locked").folder(PY_FOLDER),
     row(Tool, "uv poetry", &["init new"], OperandsOrFolder).valued("--name --python"),
@@ -160,13 +165,15 @@ const TOOLS: &[Row] = &[
     row(Tool, "go", &["fmt fix get generate"], Folder).unless("-n -diff").folder("-C"),
     row(Tool, "go", &["mod work", "tidy init edit vendor use sync"], Folder).unless("-diff -json -print").folder("-C"),
     row(Tool, "golangci-lint clang-tidy swiftlint", &[], Folder).with("--fix"),
+    row(Tool, "gci", &["write"], Operands).valued("-s --section"),
     row(Tool, "golangci-lint", &["fmt"], Folder).unless("-d --diff"),
     row(Tool, "rubocop standardrb", &[], OperandsOrFolder).with("-a -A -x --fix --autocorrect* --auto-correct*"),
     row(Tool, "bundle composer", &["add remove require update"], Folder),
     row(Tool, "terraform tofu", &["fmt"], OperandsOrFolder).unless("-check --check -write=false"),
     row(Tool, "mix dart dotnet zig", &["format fmt"], Folder).unless("--check* --dry-run --verify-no-changes --output=none"),
     row(Tool, "ast-grep sg", &[], Folder).with("-U --update-all"),
-    row(Tool, "openspec", &["archive init update"], Folder).unless("-h"),
+    row(Tool, "openspec", &["init update"], Folder).unless("-h"),
+    row(Tool, "openspec", &["archive"], Judged(openspec_archive)).unless("-h").valued("--store"),
 ];
 
 #[rustfmt::skip]

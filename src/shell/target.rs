@@ -104,8 +104,12 @@ impl Target {
         (inside && !self.starts_unknown()).then(|| parts[folder.len()..].to_vec())
     }
 
-    /// Whether it names `root/folder/file` plainly enough to be meant, or replaces `root/folder` whole.
+    /// Whether it names `root/folder/file` plainly enough to be meant, replaces `root/folder` whole, or removes `root`.
     pub fn hits(&self, root: &str, folder: &str, file: &str) -> bool {
+        let is_above = is_literal(&self.path) && segments(root).starts_with(&segments(&self.path));
+        if is_above && self.reach == Reach::Removal {
+            return true;
+        }
         let is_folder = |part: &str| !part.contains(HOLE) && could_be(part, folder);
         let parts = match self.beneath(root) {
             Some(parts) => parts,

@@ -18,6 +18,8 @@ enum Runs {
     LinePerInput,
     /// The first operand may be a script of the project's, so only known tools are judged.
     Tool,
+    /// Its words are a further call of the same program.
+    Itself,
 }
 
 pub struct Wrapper {
@@ -105,6 +107,15 @@ pub const WRAPPERS: &[Wrapper] = &[
     Wrapper { programs: "bundle asdf rbenv pyenv mise", verbs: "exec", ..PLAIN },
     Wrapper { programs: "rustup", verbs: "run", own_operands: 1, ..PLAIN },
     Wrapper { programs: "uv", verbs: "tool", valued: UV_VALUED, own_operands: 1, ..PLAIN },
+    Wrapper {
+        programs: "yarn",
+        verbs: "workspace workspaces",
+        valued: "--include --exclude --from -j",
+        own_operands: 1,
+        runs: Runs::Itself,
+        ..PLAIN
+    },
+    Wrapper { programs: "pnpm", verbs: "recursive", valued: NPM_VALUED, runs: Runs::Itself, ..PLAIN },
     Wrapper { programs: "go", verbs: "run tool", runs: Runs::Tool, ..PLAIN },
     Wrapper { programs: "pnpm yarn bun", verbs: "run", valued: NPM_VALUED, runs: Runs::Tool, ..PLAIN },
     Wrapper { programs: "pnpm yarn bun", valued: NPM_VALUED, folder: "-C --dir --cwd", runs: Runs::Tool, ..PLAIN },
@@ -167,6 +178,7 @@ impl Walker<'_> {
         match wrapper.runs {
             Runs::Line | Runs::LinePerInput => self.script(&words.join(" ")),
             Runs::Tool => self.call_tool(&words),
+            Runs::Itself => self.call(&[&[wrapper.programs.to_owned()], &words[..]].concat()),
             Runs::CommandPerInput => {
                 let input = std::mem::replace(&mut self.input, Input::Inherited);
                 self.call(&words);
@@ -179,9 +191,6 @@ impl Walker<'_> {
     /// A package or module by name, which may as well be the project's own.
     pub(super) fn call_tool(&mut self, words: &[String]) {
         let Some((name, args)) = words.split_first().filter(|(name, _)| !name.starts_with('.')) else { return };
-        match program_name(name).as_str() {
-            "openspec" => self.call(words),
-            program => self.judge(program, args, |row| row.shape == Shape::Tool),
-        }
+        self.judge(&program_name(name), args, |row| row.shape == Shape::Tool);
     }
 }

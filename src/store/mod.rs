@@ -115,8 +115,10 @@ impl Store {
     }
 
     pub fn append_to_log(&self, _: &Lock, row: &log::Row) -> Result<()> {
+        let path = self.root.join(paths::LOG);
         let append = || -> io::Result<()> {
-            let mut file = OpenOptions::new().read(true).append(true).create(true).open(self.root.join(paths::LOG))?;
+            let is_new = !path.exists();
+            let mut file = OpenOptions::new().read(true).append(true).create(true).open(&path)?;
             let length = file.metadata()?.len();
             let mut last = [b'\n'];
             if length > 0 {
@@ -125,7 +127,8 @@ impl Store {
             }
             let text = if last == [b'\n'] { row.print() } else { format!("\n{}", row.print()) };
             // A full disk must not leave half a row.
-            file.write_all(text.as_bytes()).and_then(|()| file.sync_data()).inspect_err(|_| drop(file.set_len(length)))
+            let undo = || if is_new { std::fs::remove_file(&path) } else { file.set_len(length) };
+            (&file).write_all(text.as_bytes()).and_then(|()| file.sync_data()).inspect_err(|_| drop(undo()))
         };
         append().with_context(|| format!("could not write {}", paths::LOG))
     }

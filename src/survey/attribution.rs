@@ -5,12 +5,14 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 
 use super::replay::replay;
-use crate::git::Git;
+use crate::git::{Branches, Git};
 use crate::model::{Epic, EpicId, Journal, MadeCommit, Sha, State, log};
 use crate::workspace::Project;
 
 /// Commits off HEAD's history that are remembered in case they are merged.
 const MOST_WAITING: usize = 1000;
+/// Commits in it that are remembered in case git takes their attribution out of the state.
+const MOST_LANDED: usize = 300;
 
 /// The open epics whose commits are not as stored.
 pub type Attributed = HashMap<EpicId, Epic>;
@@ -57,19 +59,29 @@ impl Ledger<'_> {
 
     /// Attributes the commits made here that HEAD now holds. The rest wait in the journal.
     fn take_in(&mut self, head: &Sha, journal: &mut Journal) -> Result<()> {
-        let mut made = std::mem::take(&mut journal.made);
+        let is_forgotten = |made: &mut MadeCommit| {
+            let epic = made.epic.as_ref().and_then(|id| self.state.get(id));
+            epic.is_some_and(|epic| !epic.is_archived() && !epic.attributed_commits.contains(&made.sha))
+        };
+        let mut made: Vec<_> = journal.landed.extract_if(.., is_forgotten).chain(journal.made.drain(..)).collect();
         made.retain(|made| self.git.find(&made.sha).is_some());
         if made.is_empty() {
             return Ok(());
         }
         let unreached = self.git.unreached(head, &made.iter().map(|made| made.sha.clone()).collect::<Vec<_>>())?;
         let is_unreached: HashSet<_> = unreached.iter().collect();
-        let replaced: HashSet<_> = made.iter().flat_map(|made| made.replaces.iter().cloned()).collect();
+        let replaced: HashSet<_> =
+            made.iter().chain(&journal.landed).flat_map(|made| made.replaces.iter().cloned()).collect();
         let (waiting, reached): (Vec<_>, Vec<_>) = made.into_iter().partition(|made| is_unreached.contains(&made.sha));
         let holders = self.holders();
         for made in &reached {
-            self.credit(made, &holders)?;
+            let epic = self.credit(made, &holders)?;
+            journal.landed.retain(|known| known.sha != made.sha);
+            if epic.is_some() || !made.replaces.is_empty() {
+                journal.landed.push(MadeCommit { epic, ..made.clone() });
+            }
         }
+        journal.landed.drain(..journal.landed.len().saturating_sub(MOST_LANDED));
 
         // A squash that was made elsewhere and pulled holds the work under a sha that is nobody's.
         let is_wanted = |made: &MadeCommit| {
@@ -90,8 +102,9 @@ impl Ledger<'_> {
         let carriers = self.git.carriers(head, &strays)?;
         let holders = self.holders();
         for made in waiting.extract_if(.., |made| carriers.contains_key(&made.sha)).collect::<Vec<_>>() {
-            if !holders.contains_key(&carriers[&made.sha]) {
-                self.credit(&made, &holders)?;
+            match holders.get(&carriers[&made.sha]) {
+                Some(epics) => epics.iter().for_each(|id| self.undiscard(id, &made)),
+                None => drop(self.credit(&made, &holders)?),
             }
         }
         // A pop must be able to follow an archived detour's commits through a rebase.
@@ -108,7 +121,16 @@ impl Ledger<'_> {
         self.state.stack().iter().any(|frame| frame.spawned_detour == *id)
     }
 
-    fn credit(&mut self, made: &MadeCommit, holders: &HashMap<Sha, Vec<EpicId>>) -> Result<()> {
+    /// Reviewed work that was thrown away has come back.
+    fn undiscard(&mut self, id: &EpicId, made: &MadeCommit) {
+        if let Some(proof) = self.edit(id).and_then(|epic| epic.gate_review.proof_mut()) {
+            proof.discarded.retain(|sha| *sha != made.sha && !made.replaces.contains(sha));
+        }
+    }
+
+    /// Returns an epic that now holds the commit.
+    fn credit(&mut self, made: &MadeCommit, holders: &HashMap<Sha, Vec<EpicId>>) -> Result<Option<EpicId>> {
+        let mut holder = None;
         let forms = || made.replaces.iter().chain([&made.sha]);
         let mut epics: Vec<_> = forms().filter_map(|form| holders.get(form)).flatten().cloned().collect();
         if epics.is_empty() {
@@ -128,12 +150,10 @@ impl Ledger<'_> {
             let at = epic.attributed_commits.iter().position(|sha| forms().any(|form| form == sha));
             epic.attributed_commits.retain(|sha| forms().all(|form| form != sha));
             epic.attributed_commits.insert(at.unwrap_or(epic.attributed_commits.len()), made.sha.clone());
-            epic.gate_review
-                .proof_mut()
-                .into_iter()
-                .for_each(|proof| proof.discarded.retain(|sha| forms().all(|form| form != sha)));
+            self.undiscard(&id, made);
+            holder = Some(id);
         }
-        Ok(())
+        Ok(holder)
     }
 
     /// Drops attributed commits that a reset or a rebase threw away, or squashed into another attributed commit.
@@ -145,7 +165,8 @@ impl Ledger<'_> {
         let mut left = std::mem::take(&mut journal.left_behind);
         left.retain(|sha| holders.contains_key(sha) && self.git.find(sha).is_some());
         let strays = self.git.unreached(head, &left)?;
-        let (carriers, branchless) = (self.git.carriers(head, &strays)?, self.git.off_every_branch(&strays)?);
+        let (carriers, branchless) =
+            (self.git.carriers(head, &strays)?, self.git.off_every_branch(&strays, Branches::Local)?);
         for sha in strays {
             let is_discarded = match carriers.get(&sha) {
                 Some(carrier) if holders.contains_key(carrier) => false,
@@ -175,25 +196,4 @@ impl Ledger<'_> {
             self.edit(&id).into_iter().for_each(|epic| epic.attributed_commits.retain(|sha| !is_logged(sha)));
         }
     }
-}
-
-/// The detour's commits that HEAD does not hold in any form.
-pub fn unmerged_work(git: &Git, head: &Sha, detour: &Epic, journal: &Journal) -> Result<Vec<Sha>> {
-    let is_replaced = |sha: &Sha| journal.made.iter().any(|made| made.replaces.contains(sha));
-    let is_its = |made: &&MadeCommit| {
-        made.epic.as_ref() == Some(&detour.id) && !detour.has_withdrawn(&made.sha) && !git.is_merge(&made.sha)
-    };
-    let waiting = journal.made.iter().filter(is_its).filter_map(|made| git.find(&made.sha));
-    let mut commits: Vec<_> = waiting.filter(|sha| git.touches_source(sha).unwrap_or(true)).collect();
-    let thrown_away = git.off_every_branch(&commits)?;
-    commits.retain(|sha| !thrown_away.contains(sha));
-    let rewrites =
-        journal.made.iter().filter(|made| made.replaces.iter().any(|old| detour.attributed_commits.contains(old)));
-    commits
-        .extend(detour.attributed_commits.iter().chain(rewrites.map(|made| &made.sha)).filter_map(|sha| git.find(sha)));
-    commits.retain(|sha| !is_replaced(sha));
-    let mut strays = git.unreached(head, &commits)?;
-    let carriers = git.carriers(head, &strays)?;
-    strays.retain(|sha| !carriers.contains_key(sha));
-    Ok(strays)
 }

@@ -2,43 +2,53 @@
 
 use anyhow::Result;
 
-use crate::model::{Epic, EpicId, Gate, Lane, State, Status, Time, WithdrawnReview};
+use crate::model::{Epic, EpicId, Gate, Lane, State, Status, Time};
 use crate::rules::pointer;
 use crate::workspace::{Project, split_archive_name};
 
-/// What follows from the changes on disk, without anyone asking.
-pub fn settle(project: &Project, state: &mut State, now: &Time) -> Result<()> {
-    let live = project.live_changes();
+/// What follows from the changes on disk, without anyone asking. Returns the archived epics that it opened again.
+pub fn settle(project: &Project, state: &mut State, now: &Time) -> Result<Vec<EpicId>> {
+    project.require_readable_changes()?;
+    let archived = state.epics().filter(|epic| epic.is_archived() && epic.gated);
+    let reused: Vec<_> =
+        archived.filter_map(|epic| Some((epic.id.clone(), archives_before_reuse(project, epic)?))).collect();
+    for (id, earlier_archives) in &reused {
+        pointer::set_status(state, id, Status::Untriaged, now)?;
+        let epic = state.epic_mut(id)?;
+        epic.earlier_archives = earlier_archives.to_vec();
+        for gate in [Gate::Plan, Gate::Code] {
+            epic.withdraw_review(gate, "a new change took this id", now);
+        }
+    }
     let proposed =
         |epic: &&Epic| epic.lane_defaulted && !epic.is_archived() && project.change_of(epic).folder().is_some();
     for id in state.epics().filter(proposed).map(|epic| epic.id.clone()).collect::<Vec<_>>() {
         state.epic_mut(&id)?.choose_lane(Lane::OpenSpec);
     }
-    for id in live.iter().map(|name| EpicId::from(name.as_str())) {
-        let has_shipped =
-            |epic: &Epic| project.archives_of(&id).iter().any(|name| !epic.earlier_archives.contains(name));
-        if state.get(&id).is_some_and(|epic| epic.is_archived() && epic.gated && has_shipped(epic)) {
-            begin_again(project, state, &id, now)?;
-        }
-    }
-    Ok(())
+    Ok(reused.into_iter().map(|(id, _)| id).collect())
 }
 
-/// A new change has taken the id of one that shipped, and the old reviews say nothing about it.
-fn begin_again(project: &Project, state: &mut State, id: &EpicId, now: &Time) -> Result<()> {
-    pointer::set_status(state, id, Status::Untriaged, now)?;
-    let epic = state.epic_mut(id)?;
-    epic.earlier_archives = project.archives_of(id).to_vec();
-    for gate in [Gate::Plan, Gate::Code] {
-        let withdraw = |entry: Box<_>| WithdrawnReview {
-            gate: gate as u8,
-            entry: *entry,
-            reason: "a new change took this id".into(),
-            withdrawn_at: now.clone(),
-        };
-        epic.withdrawn_gate_reviews.extend(epic.gate_review.slot(gate).take().map(withdraw));
+/// If a new change has taken an archived epic's id, the archives that came before that change.
+fn archives_before_reuse<'a>(project: &'a Project, epic: &Epic) -> Option<&'a [String]> {
+    let archives = project.archives_of(&epic.id);
+    let own = archives.iter().filter(|name| !epic.earlier_archives.contains(name)).count();
+    // A lane stays defaulted only while the epic has no change.
+    let reviewed = usize::from(!epic.lane_defaulted);
+    if own >= reviewed && project.has_written_change(&epic.id) {
+        return Some(archives);
     }
-    Ok(())
+    (own > reviewed).then(|| &archives[..archives.len() - 1])
+}
+
+/// What OpenSpec archived before today is history. A day's margin allows for time zones.
+pub fn begin_gating(project: &Project, state: &mut State, now: &Time) {
+    if state.header.gated_since.is_some() {
+        return;
+    }
+    let since = now.instant().map(|now| (now - chrono::TimeDelta::days(1)).date_naive().to_string());
+    let could_be_newer = |name: &String| split_archive_name(name).0.is_none_or(|date| Some(date) >= since.as_deref());
+    state.header.settled_archives.extend(project.archived_changes().into_iter().filter(could_be_newer));
+    state.header.gated_since = since;
 }
 
 /// Whether a change was archived since the project came under the gate.

@@ -34,12 +34,17 @@ pub fn replay(git: &Git, state: &State, journal: &mut Journal) -> Result<()> {
             let is_cursor = |at: usize, entry: &Move| {
                 entries - at <= cursor.entries && entry.to == cursor.sha && entry.seconds == cursor.seconds
             };
-            newest_first
-                .enumerate()
-                .take_while(|(at, entry)| !is_cursor(*at, entry) && entry.seconds >= cursor.seconds)
+            let mut newest_first = newest_first.enumerate().peekable();
+            let mut since: Vec<_> = std::iter::from_fn(|| newest_first.next_if(|(at, entry)| !is_cursor(*at, entry)))
                 .map(|(_, entry)| entry)
-                .collect()
+                .collect();
+            // Commits can be backdated, so time decides only when git has pruned the cursor's entry.
+            if newest_first.peek().is_none() {
+                since.truncate(since.iter().rposition(|entry| entry.seconds >= cursor.seconds).map_or(0, |at| at + 1));
+            }
+            since
         }
+
         None if is_ours() => newest_first.take(MOST_WITHOUT_CURSOR).collect(),
         None => Vec::new(),
     };
@@ -94,7 +99,7 @@ impl Replay<'_> {
 
     /// The epic that was active when a commit was made.
     fn owner(&mut self, commit: &Sha, seconds: i64) -> Option<EpicId> {
-        let last_written = self.journal.cursor.as_ref().and_then(|cursor| cursor.active.clone());
+        let last_written = self.journal.last_active();
         // A hotfix is often made on a branch whose state knows nothing of the detour.
         let is_detouring = self.state.stack().iter().any(|frame| Some(&frame.spawned_detour) == last_written.as_ref());
         if is_detouring && self.is_swapped {
@@ -124,11 +129,10 @@ impl Replay<'_> {
 
     /// Notes a commit that takes the place of `old` ones, or of none.
     fn rewritten(&mut self, new: &Sha, old: &[&Sha], when: &Move) {
-        let (mut replaces, mut inherited): (Vec<Sha>, _) = (old.iter().copied().cloned().collect(), None);
-        for earlier in self.journal.made.iter().filter(|made| old.contains(&&made.sha)) {
-            replaces.extend(earlier.replaces.iter().cloned());
-            inherited = inherited.or(earlier.epic.clone());
-        }
+        let earlier = old.iter().flat_map(|old| self.journal.earlier_forms(old));
+        let mut replaces: Vec<Sha> = old.iter().copied().chain(earlier).cloned().collect();
+        let inherited =
+            self.journal.made.iter().filter(|made| old.contains(&&made.sha)).find_map(|made| made.epic.clone());
         replaces.retain(|replaced| replaced != new);
         let is_same_work = matches!(old, [only] if self.git.same_work(only, new));
         let is_open = inherited.as_ref().and_then(|id| self.state.get(id)).is_some_and(|epic| !epic.is_archived());

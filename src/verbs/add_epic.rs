@@ -1,7 +1,7 @@
 use anyhow::Result;
 
-use super::archiving::{self, Ending};
-use super::fields::{Edit, Edited, Fields};
+use super::common::archiving::{self, Ending};
+use super::common::fields::{Edit, Edited, Fields};
 use crate::model::{EpicId, Status};
 use crate::refusal::Code;
 use crate::rules::structure;

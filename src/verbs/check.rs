@@ -2,14 +2,13 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::model::{Epic, EpicId, State, Status, paths};
-use crate::rules::readiness::{self, Finding, Severity};
-use crate::rules::{reconcile, structure};
+use crate::model::{EpicId, paths};
+use crate::rules::readiness::{Finding, Severity};
 use crate::session;
-use crate::survey::{Survey, registry};
+use crate::survey::checks;
 use crate::text::{count, one_line, word_for};
 use crate::view::{Page, Report, Tone};
-use crate::workspace::{Context, Project, split_archive_name};
+use crate::workspace::Context;
 
 /// Say whether epics are ready to archive, or whether the repository is sound
 ///
@@ -53,9 +52,9 @@ pub fn run(context: &Context, args: Args) -> Result<Output> {
     let project = context.project()?;
     let mut state = session::read(project)?;
     let mut findings = if args.epic.is_empty() {
-        of_repository(project, &mut state)?
+        checks::of_repository(project, &mut state, &session::now())?
     } else {
-        of_epics(project, &mut state, &args.epic)?
+        checks::of_epics(project, &mut state, &args.epic, &session::now())?
     };
     findings.sort_by_key(|finding| finding.severity);
     let has = |severity| findings.iter().any(|finding| finding.severity == severity);
@@ -68,45 +67,6 @@ pub fn run(context: &Context, args: Args) -> Result<Output> {
     let annotated = (args.format == Format::Github)
         .then(|| git.map_or(paths::STATE.into(), |git| git.repository_path(paths::STATE)));
     Ok(Output { ready: exit_status == 0, findings, exit_status, is_whole_repository: args.epic.is_empty(), annotated })
-}
-
-pub fn of_epics(project: &Project, state: &mut State, typed: &[EpicId]) -> Result<Vec<Finding>> {
-    let ids = typed
-        .iter()
-        .map(|id| registry::find(project, state, id, &session::now()))
-        .collect::<Result<indexmap::IndexSet<_>>>()?;
-    let survey = Survey::new(project, state);
-    let mut findings = structure::faults(state);
-    findings.retain(|fault| ids.contains(&fault.epic));
-    for id in &ids {
-        findings.extend(survey.findings(state.epic(id)?)?);
-    }
-    Ok(findings)
-}
-
-fn of_repository(project: &Project, state: &mut State) -> Result<Vec<Finding>> {
-    for name in project.archived_changes() {
-        let id = EpicId::from(split_archive_name(&name).1);
-        if state.get(&id).is_none()
-            && state.get(&name.as_str().into()).is_none()
-            && registry::is_gated_archive(state, &name)
-        {
-            registry::find(project, state, &id, &session::now())?;
-        }
-    }
-    let (state, survey) = (&*state, Survey::new(project, state));
-    let is_started = |epic: &Epic| {
-        let has_record =
-            !epic.attributed_commits.is_empty() || !epic.gate_review.is_empty() || epic.detour_links().next().is_some();
-        matches!(epic.status, Status::Active | Status::Paused) || has_record || reconcile::owed(state, epic).is_some()
-    };
-    let mut findings = structure::faults(state);
-    for epic in
-        state.epics().filter(|epic| epic.is_archived() || is_started(epic) || project.change_of(epic).is_archived())
-    {
-        findings.extend(readiness::for_repository(epic, survey.committed_findings(epic)?));
-    }
-    Ok(findings)
 }
 
 fn annotation(finding: &Finding, file: &str) -> String {

@@ -1,7 +1,7 @@
 use anyhow::Result;
 
-use super::resuming;
-pub use super::resuming::Resumed as Output;
+use super::common::resuming;
+pub use super::common::resuming::Resumed as Output;
 use crate::evidence;
 use crate::model::{EpicId, Text};
 use crate::rules::detour::{self, Ending};
@@ -34,13 +34,19 @@ pub fn run(context: &Context, args: Args) -> Result<Output> {
             .map(|epic| if session.state.frame_pausing(&epic).is_some() { Ok(epic) } else { session.find(&epic) })
             .transpose()?;
         let frame = detour::frame_to_drop(&session.state, paused.as_ref())?;
-        let uncommitted = project.git()?.map(|git| git.uncommitted()).transpose()?.unwrap_or_default();
+        let uncommitted = project.uncommitted()?;
         let span = resuming::span_of(session, &frame, &uncommitted).ok();
         let changed = span.map(|span| evidence::changed_files(project, &span)).transpose()?.flatten();
         let ending = Ending::Dropped {
             reason: args.reason.into(),
             nothing_changed: changed.is_some_and(|files| files.is_empty()),
         };
+        if session.state.frame_pausing(&frame.spawned_detour).is_some() {
+            project.warn(format!(
+                "'{}' is still on the stack, and what it changes from now on will not be checked against the plan of '{}'",
+                frame.spawned_detour, frame.paused_epic
+            ));
+        }
         resuming::end_pause(session, &frame, ending, uncommitted)
     })
 }

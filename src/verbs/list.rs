@@ -2,7 +2,7 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::one_of;
+use super::common::one_of;
 use crate::model::{Epic, EpicId, Lane, Priority, Role, Status};
 use crate::session;
 use crate::survey::overview::Summary;

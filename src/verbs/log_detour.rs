@@ -3,14 +3,14 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::evidence::{self, Finding, Span};
-use crate::model::log::{MINIMAL, Row};
+use crate::model::log::{MINIMAL, RETRACTED_MINIMAL, Row};
 use crate::model::{EpicId, Sha, Text};
 use crate::refusal::Code;
-use crate::session;
-use crate::text::some_of;
+use crate::session::{self, Session};
+use crate::text::{clip, some_of};
 use crate::view::evidence::headline;
 use crate::view::{Page, Report};
-use crate::workspace::Context;
+use crate::workspace::{Context, Project};
 
 /// Log a minimal detour: a small fix that is already committed
 ///
@@ -26,6 +26,9 @@ pub struct Args {
     /// The commit of the fix [default: HEAD]
     #[arg(long, value_name = "REV")]
     sha: Option<String>,
+    /// Take back the entry for that commit; the text says why
+    #[arg(long)]
+    retract: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -33,6 +36,7 @@ pub struct Output {
     sha: Option<Sha>,
     epic: Option<EpicId>,
     note: String,
+    retracted: bool,
     /// What the commit broke in the active epic's plan.
     findings: Vec<Finding>,
 }
@@ -47,43 +51,72 @@ pub fn run(context: &Context, args: Args) -> Result<Output> {
             Some(revision) => Some(project.require_history("--sha")?.resolve(revision)?),
             None => project.history()?.map(|(_, head)| head),
         };
-        let mut findings = Vec::new();
-        if let (Some(sha), Some(git), Some(epic)) = (&sha, project.git()?, session.state.active()) {
-            let span = Span::since(git.first_parent(sha)).until(sha.clone());
-            findings = evidence::gather(project, &session.state, epic, span)?.findings;
-            findings.retain(Finding::is_breaking);
-            if !findings.is_empty() {
-                let broken = some_of(findings.iter().map(headline), 3);
-                project.warn(format!(
-                    "this fix broke what the plan of '{}' cites: {broken}; see `pm-engine evidence {} --since {}~`",
-                    epic.id,
-                    epic.id.arg(),
-                    sha.short()
-                ));
-            }
-        }
-        let holders = session.state.epics().filter(|epic| {
-            !epic.is_archived() && sha.as_ref().is_some_and(|sha| epic.attributed_commits.contains(sha))
-        });
-        for id in holders.map(|epic| epic.id.clone()).collect::<Vec<_>>() {
-            session.state.epic_mut(&id)?.attributed_commits.retain(|other| Some(other) != sha.as_ref());
+        let (mut logged, mut findings) = (sha.as_ref().map(|sha| sha.short().into()), Vec::new());
+        if args.retract {
+            logged = entry_for(project, sha.as_ref())?.sha;
+        } else if let Some(sha) = &sha {
+            findings = breakage(session, sha)?;
+            disown(session, sha, args.sha.is_none())?;
         }
         let (epic, note) = (session.state.header.active.clone(), String::from(note));
         let row = Row {
             time: session.now.clone(),
-            sha: sha.as_ref().map(|sha| sha.short().into()),
-            kind: MINIMAL.into(),
+            sha: logged,
+            kind: if args.retract { RETRACTED_MINIMAL } else { MINIMAL }.into(),
             epic: epic.clone(),
             note: note.clone(),
         };
         project.store.append_to_log(&session.lock, &row)?;
-        Ok(Output { sha, epic, note, findings })
+        Ok(Output { sha, epic, note, retracted: args.retract, findings })
     })
+}
+
+fn entry_for(project: &Project, commit: Option<&Sha>) -> Result<Row> {
+    match project.store.minimal_detours()?.into_iter().rfind(|row| commit.is_some_and(|commit| row.names(commit))) {
+        Some(row) => Ok(row),
+        None => Code::InvalidValue
+            .refuse("that commit is not logged as a minimal detour", "give --sha one from `pm-engine history`"),
+    }
+}
+
+fn breakage(session: &Session, commit: &Sha) -> Result<Vec<Finding>> {
+    let project = session.project;
+    let (Some(git), Some(epic)) = (project.git()?, session.state.active()) else { return Ok(Vec::new()) };
+    let span = Span::since(git.first_parent(commit)).until(commit.clone());
+    let mut findings = evidence::gather(project, &session.state, epic, span)?.findings;
+    findings.retain(Finding::is_breaking);
+    if !findings.is_empty() {
+        let (broken, id) = (some_of(findings.iter().map(headline), 3), &epic.id);
+        let command = format!("pm-engine evidence {} --since {}~", id.arg(), commit.short());
+        project.warn(format!("this fix broke what the plan of '{id}' cites: {broken}; see `{command}`"));
+    }
+    Ok(findings)
+}
+
+/// Takes the commit from the open epics. `is_guess` when nobody named it.
+fn disown(session: &mut Session, commit: &Sha, is_guess: bool) -> Result<()> {
+    let holders = session.state.epics().filter(|epic| !epic.is_archived() && epic.attributed_commits.contains(commit));
+    for id in holders.map(|epic| epic.id.clone()).collect::<Vec<_>>() {
+        session.state.epic_mut(&id)?.attributed_commits.retain(|other| other != commit);
+        if let Some(git) = session.project.git()?.filter(|_| is_guess)
+            && git.dirty()?.iter().any(|file| file.tracked)
+        {
+            let (sha, subject) = (commit.short(), git.describe(commit)?.subject);
+            session.project.warn(format!(
+                "files are uncommitted, and {sha} ({}) no longer counts for '{id}'; if it is not the fix, run \
+                 `pm-engine log-detour --retract --sha {sha} <why>` and `pm-engine update-epic {} --attribute-commit {sha}`",
+                clip(&subject, 60),
+                id.arg()
+            ));
+        }
+    }
+    Ok(())
 }
 
 impl Report for Output {
     fn write(&self, page: &mut Page) {
         let at = self.sha.as_ref().map(|sha| format!(" at {}", sha.short())).unwrap_or_default();
-        page.line(format!("Logged a minimal detour{at}: {}", self.note));
+        let verb = if self.retracted { "Retracted the" } else { "Logged a" };
+        page.line(format!("{verb} minimal detour{at}: {}", self.note));
     }
 }

@@ -29,16 +29,4 @@ pub mod sync;
 pub mod uninstall;
 pub mod update_epic;
 
-mod archiving;
-mod commits;
-mod fields;
-mod resuming;
-
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-
-/// A parser for a closed list of words, which `--help` and the completions then show.
-fn one_of<T: From<String> + Clone + Send + Sync + 'static>(
-    words: &'static [&'static str],
-) -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(words).map(T::from)
-}
+mod common;

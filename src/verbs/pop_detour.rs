@@ -1,12 +1,12 @@
 use anyhow::Result;
 
-pub use super::resuming::Resumed as Output;
-use super::{archiving, resuming};
+pub use super::common::resuming::Resumed as Output;
+use super::common::{archiving, resuming};
 use crate::model::{EpicId, Frame, Sha, Uncommitted};
 use crate::refusal::Code;
 use crate::rules::detour::{self, Ending};
 use crate::session::{self, Session};
-use crate::survey::attribution;
+use crate::survey::unmerged::{self, Unmerged};
 use crate::text::some_of;
 use crate::workspace::Context;
 
@@ -45,7 +45,7 @@ pub fn run(context: &Context, args: Args) -> Result<Output> {
                 "end the pause with `pm-engine drop-detour --reason <why>`",
             );
         }
-        let uncommitted = project.git()?.map(|git| git.uncommitted()).transpose()?.unwrap_or_default();
+        let uncommitted = project.uncommitted()?;
         if !args.allow_dirty {
             refuse_if_dirty(session, &frame, &uncommitted)?;
         }
@@ -56,7 +56,8 @@ pub fn run(context: &Context, args: Args) -> Result<Output> {
 
 fn refuse_if_dirty(session: &Session, frame: &Frame, uncommitted: &Uncommitted) -> Result<()> {
     let at_push = session.journal.work_tree(&frame.paused_epic, &frame.spawned_detour).map(|note| &note.at_push);
-    let is_new = |(path, content): &(&String, &Sha)| at_push.and_then(|files| files.get(*path)) != Some(content);
+    let is_new =
+        |(path, content): &(&String, &Option<Sha>)| at_push.and_then(|files| files.get(*path)) != Some(content);
     match some_of(uncommitted.iter().filter(is_new).map(|(path, _)| path), 10) {
         files if files.is_empty() => Ok(()),
         files => Code::UncommittedWork.refuse(
@@ -67,9 +68,15 @@ fn refuse_if_dirty(session: &Session, frame: &Frame, uncommitted: &Uncommitted) 
 }
 
 fn refuse_if_unmerged(session: &Session, frame: &Frame) -> Result<()> {
-    let Some((git, head)) = session.project.history()? else { return Ok(()) };
-    let unmerged =
-        attribution::unmerged_work(git, &head, session.state.epic(&frame.spawned_detour)?, &session.journal)?;
+    let detour = session.state.epic(&frame.spawned_detour)?;
+    let Unmerged { commits: unmerged, branchless } = unmerged::of_detour(session.project, detour, &session.journal)?;
+    if !branchless.is_empty() {
+        let commits = some_of(branchless.iter().map(Sha::short), 5);
+        session.project.warn(format!(
+            "commits made for '{}' are on no branch, and are taken as thrown away: {commits}",
+            detour.id
+        ));
+    }
     let Some(tip) = unmerged.first() else { return Ok(()) };
     Code::WorkNotMerged.refuse(
         format!(

@@ -2,7 +2,8 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{add_epic, fields, one_of};
+use super::add_epic;
+use super::common::{fields, one_of};
 use crate::model::{EpicId, Frame, Lane, Priority, Text};
 use crate::rules::detour::{self, Push};
 use crate::rules::reconcile;
@@ -70,7 +71,7 @@ pub fn run(context: &Context, args: Args) -> Result<Output> {
             .for_each(|priority| epic.priority = priority);
 
         forget_mended_collisions(session, &paused, &id)?;
-        let uncommitted = project.git()?.map(|git| git.uncommitted()).transpose()?.unwrap_or_default();
+        let uncommitted = project.uncommitted()?;
         let already_owed = reconcile::owes_against(&session.state, session.state.epic(&paused)?, &id);
         let head = project.history()?.map(|(_, head)| head);
         let push = Push {

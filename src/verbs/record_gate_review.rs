@@ -2,8 +2,8 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::commits::gate_number;
-use super::{archiving, one_of};
+use super::common::commits::gate_number;
+use super::common::{archiving, one_of};
 use crate::model::{Epic, EpicId, Gate, Grade, Layered, Review, Text};
 use crate::refusal::Code;
 use crate::rules::readiness::{self, Finding, FindingCode};
@@ -160,7 +160,7 @@ impl Report for Output {
                 ": {}..{} covers {}",
                 base.short(),
                 head.short(),
-                count(proof.covered.len(), "attributed commit")
+                count(proof.covered.iter().filter(|sha| !proof.before_base.contains(sha)).count(), "attributed commit")
             ),
             _ if review.artifact_digests.is_empty() => String::new(),
             _ => format!(": {}", count(review.artifact_digests.len(), "file")),

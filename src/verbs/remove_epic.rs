@@ -44,6 +44,14 @@ pub fn run(context: &Context, args: Args) -> Result<Output> {
                 unsound(epic).map(|unsound: bool| (!unsound || !epic.gated).then(|| epic.id.clone())).transpose()
             })
             .collect::<Result<Vec<_>>>()?;
+        for epic in session.state.epics().filter(|epic| !family.contains(&epic.id)) {
+            for link in epic.detour_links().filter(|link| family.contains(&link.epic) && !link.pauses.is_empty()) {
+                project.warn(format!(
+                    "the pauses and verdicts of '{}' for the detour '{}' went with it",
+                    epic.id, link.epic
+                ));
+            }
+        }
         let removed =
             structure::remove(&mut session.state, &id, args.cascade, |epic| Mending::of(epic, || project.plan(epic)))?;
         let header = &mut session.state.header;

@@ -81,9 +81,9 @@ fn parse(bytes: impl Into<Vec<u8>>) -> Option<State> {
     decode_state(bytes.into()).and_then(State::parse).ok()
 }
 
-fn merge_sides(sides: [Option<State>; 3], repairs: &mut Vec<String>) -> Result<Option<State>> {
+fn merge_sides(project: &Project, sides: [Option<State>; 3], repairs: &mut Vec<String>) -> Result<Option<State>> {
     let [base, Some(ours), Some(theirs)] = sides else { return Ok(None) };
-    let merged = merge::merge(base.as_ref(), &ours, &theirs)?;
+    let merged = merge::merge(base.as_ref(), &ours, &theirs, project.store.journal().last_active().as_ref())?;
     repairs.push(format!("merged both sides of the conflict; mark it resolved with `git add {}`", paths::STATE));
     repairs.extend(merged.reports);
     Ok(parse(merged.text))
@@ -95,7 +95,7 @@ fn merge_unmerged(project: &Project, present: &State, repairs: &mut Vec<String>)
     match sides
         .filter(|[_, ours, _]| ours.as_ref().is_some_and(|ours| ours.source().lines().eq(present.source().lines())))
     {
-        Some(sides) => merge_sides(sides, repairs),
+        Some(sides) => merge_sides(project, sides, repairs),
         None => Ok(None),
     }
 }
@@ -106,7 +106,7 @@ fn recover(project: &Project, repairs: &mut Vec<String>) -> Result<Option<State>
     let from_markers =
         project.store.read().ok().and_then(|text| merge::sides_of_conflict(&text)).map(|sides| sides.map(parse));
     for sides in from_index.into_iter().chain(from_markers) {
-        if let Some(merged) = merge_sides(sides, repairs)? {
+        if let Some(merged) = merge_sides(project, sides, repairs)? {
             return Ok(Some(merged));
         }
     }

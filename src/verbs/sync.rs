@@ -2,7 +2,7 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::archiving;
+use super::common::archiving;
 use crate::model::{EpicId, Status};
 use crate::rules::readiness::Finding;
 use crate::session::{self, Session};
@@ -46,6 +46,9 @@ pub(super) fn sync(session: &mut Session) -> Result<Output> {
         } else if epic.status == Status::Planned && project.has_live_change(&id) {
             session.state.epic_mut(&id)?.status = Status::Untriaged;
         }
+    }
+    if synced != Output::default() {
+        registry::begin_gating(project, &mut session.state, &session.now);
     }
     for Finding { epic, message, remedy, .. } in &synced.held {
         project.warn(format!("the change '{epic}' is in the archive, but the epic stays open: {message}; {remedy}"));

@@ -1,8 +1,8 @@
 use anyhow::Result;
 
-use super::archiving::{self, Ending};
-use super::commits::Commits;
-use super::fields::{Edit, Edited, Fields};
+use super::common::archiving::{self, Ending};
+use super::common::commits::Commits;
+use super::common::fields::{Edit, Edited, Fields};
 use crate::model::{Epic, EpicId, StoryDisposition, Text, Time};
 use crate::refusal::Code;
 use crate::rules::structure;

@@ -79,6 +79,17 @@ fn indented(label: &str, text: &str, most_lines: usize, columns: usize) -> Strin
     }
 }
 
+/// A line that would be cut before it parts from one of `rivals` begins shortly before that point instead.
+fn from_where_it_differs<'a>(line: &str, rivals: impl Iterator<Item = &'a str>, columns: usize) -> String {
+    const LEAD_IN: usize = 40;
+    let shared = |rival: &str| line.chars().zip(rival.chars()).take_while(|(one, other)| one == other).count();
+    let rivals = rivals.filter(|rival| *rival != line).take(if line.len() > columns { 200 } else { 0 });
+    match rivals.map(shared).max().filter(|shared| shared + LEAD_IN > columns) {
+        Some(shared) => "…".chars().chain(line.chars().skip(shared - LEAD_IN)).collect(),
+        None => line.to_owned(),
+    }
+}
+
 /// A long requirement is cut down to the lines that are not in all three versions.
 fn versions(finding: &Finding, full: bool) -> String {
     let sides = [("before", &finding.before), ("now", &finding.now), ("planned", &finding.planned)];
@@ -98,6 +109,8 @@ fn versions(finding: &Finding, full: bool) -> String {
         if full {
             indented(&label, &lines.join("\n"), usize::MAX, usize::MAX)
         } else {
+            let rivals = || sides.iter().filter_map(|(_, text)| text.as_ref()).flat_map(|text| text.lines());
+            let lines: Vec<_> = lines.iter().map(|line| from_where_it_differs(line, rivals(), 200)).collect();
             indented(&label, &lines.join("\n"), 10, 200)
         }
     };
@@ -110,9 +123,18 @@ fn excerpt(hunk: &str, full: bool) -> String {
         return indented("", hunk, usize::MAX, usize::MAX);
     }
     let lines: Vec<_> = hunk.lines().collect();
+    let focus = |line: &&str| match line.split_at_checked(1) {
+        Some((sign @ ("+" | "-"), text)) => {
+            let rivals = lines.iter().filter_map(|other| other.strip_prefix(if sign == "+" { '-' } else { '+' }));
+            format!("{sign}{}\n", from_where_it_differs(text, rivals, 140))
+        }
+        _ => format!("{line}\n"),
+    };
     let cut = |run: &[&str]| match run.split_at_checked(5).filter(|(_, rest)| rest.len() > 1) {
-        Some((shown, rest)) => format!("{}\n… {} more\n", shown.join("\n"), count(rest.len(), "line")),
-        None => run.join("\n") + "\n",
+        Some((shown, rest)) => {
+            shown.iter().map(focus).chain([format!("… {} more\n", count(rest.len(), "line"))]).collect()
+        }
+        None => run.iter().map(focus).collect::<String>(),
     };
     indented("", &lines.chunk_by(|one, other| one.get(..1) == other.get(..1)).map(cut).collect::<String>(), 18, 140)
 }
@@ -208,7 +230,7 @@ fn pieces(evidence: &Evidence, full: bool) -> Vec<Piece> {
         .iter()
         .take(most(12))
         .map(|file| format!("  {} {}\n", word_for(file.change), clip(&file.path, most(100))));
-    add(Claim::Context, Role::Alone, listing("Changed, and not cited", files.collect(), others.len()));
+    add(Claim::Context, Role::Alone, listing("Other changed files", files.collect(), others.len()));
     pieces
 }
 

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use indexmap::IndexSet;
 
 use super::parts::fraction;
-use crate::model::{Epic, EpicId, LinkType, Outcome, State, Status};
+use crate::model::{Epic, EpicId, LinkType, State, Status};
 use crate::plan::Progress;
 use crate::rules::reconcile;
 use crate::text::{clip, one_line};
@@ -52,7 +52,7 @@ pub fn render(state: &State, open: &[&Epic], progress: &[Progress]) -> String {
 fn write_page(page: &mut String, state: &State, open: &[&Epic], progress: &[Progress]) -> std::fmt::Result {
     let name = |id: &EpicId| markdown(id.as_str());
     match state.active() {
-        Some(epic) if epic.title == epic.id.as_str() => writeln!(page, "**Active:** {}", name(&epic.id))?,
+        Some(epic) if epic.own_title().is_empty() => writeln!(page, "**Active:** {}", name(&epic.id))?,
         Some(epic) => writeln!(page, "**Active:** {}: {}", name(&epic.id), markdown(&epic.title))?,
         None => writeln!(page, "No epic is active.")?,
     }
@@ -81,7 +81,7 @@ fn write_page(page: &mut String, state: &State, open: &[&Epic], progress: &[Prog
     }
     for (epic, progress) in open.iter().zip(progress) {
         let [id, title, status, priority, lane] =
-            [epic.id.as_str(), &epic.title, epic.status.as_str(), epic.priority.as_str(), epic.lane.as_str()]
+            [epic.id.as_str(), epic.own_title(), epic.status.as_str(), epic.priority.as_str(), epic.lane.as_str()]
                 .map(markdown);
         writeln!(page, "| {id} | {title} | {status} | {priority} | {lane} | {} |", fraction(progress))?;
     }
@@ -94,12 +94,12 @@ fn write_page(page: &mut String, state: &State, open: &[&Epic], progress: &[Prog
         )?;
         for epic in closed {
             let outcome = epic.outcome();
-            let caveat = if matches!(outcome, Outcome::Delivered | Outcome::Other(_)) { "" } else { ", not delivered" };
+            let caveat = if outcome.is_undelivered() { ", not delivered" } else { "" };
             writeln!(
                 page,
                 "| {} | {} | {}{caveat} |",
                 name(&epic.id),
-                markdown(&epic.title),
+                markdown(epic.own_title()),
                 markdown(outcome.as_str())
             )?;
         }

@@ -3,7 +3,7 @@
 use unicode_width::UnicodeWidthStr;
 
 use super::{Page, Report, Tone};
-use crate::model::{Outcome, Time};
+use crate::model::Time;
 use crate::plan::Progress;
 use crate::rules::next::Step;
 use crate::survey::overview::{GateState, Summary};
@@ -39,8 +39,8 @@ pub fn bar(progress: &Progress) -> String {
 /// The status, or for an archived epic that was not delivered, how it ended.
 pub fn standing(epic: &Summary) -> String {
     match &epic.outcome {
-        Some(Outcome::Delivered | Outcome::Other(_)) | None => epic.status.to_string(),
-        Some(outcome) => format!("{outcome}, not delivered"),
+        Some(outcome) if outcome.is_undelivered() => format!("{outcome}, not delivered"),
+        _ => epic.status.to_string(),
     }
 }
 

@@ -1,6 +1,9 @@
 //! OpenSpec's change directories, live and archived.
 
 use std::collections::HashMap;
+use std::io::ErrorKind;
+
+use anyhow::{Context, Result};
 
 use super::Project;
 use crate::model::{Epic, EpicId, paths};
@@ -19,7 +22,31 @@ pub fn split_archive_name(name: &str) -> (Option<&str>, &str) {
 
 impl Project {
     fn folders_in(&self, folder: &str) -> Vec<String> {
-        self.list(folder).into_iter().filter(|(_, is_folder)| *is_folder).map(|(name, _)| name).collect()
+        let leads_to_folder =
+            |(name, is_folder): &(String, bool)| *is_folder || self.root.join(folder).join(name).is_dir();
+        self.list(folder).into_iter().filter(leads_to_folder).map(|(name, _)| name).collect()
+    }
+
+    /// A folder that cannot be listed must not pass for one without changes.
+    pub fn require_readable_changes(&self) -> Result<()> {
+        for folder in [paths::CHANGES, paths::ARCHIVE] {
+            if let Err(error) = std::fs::read_dir(self.root.join(folder))
+                && !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+            {
+                return Err(error).with_context(|| format!("could not list {folder}"));
+            }
+        }
+        self.live_changes();
+        Ok(())
+    }
+
+    /// A live change, and not just a folder that ignored files have kept.
+    pub fn has_written_change(&self, id: &EpicId) -> bool {
+        self.has_live_change(id) && {
+            let folder = format!("{}/{}", paths::CHANGES, id.as_str());
+            self.root.join(&folder).join(".openspec.yaml").exists()
+                || self.files_under(&folder).iter().any(|name| paths::is_markdown(name))
+        }
     }
 
     /// Sorted.

@@ -16,7 +16,7 @@ pub use context::Context;
 
 use crate::git::Git;
 use crate::limits;
-use crate::model::Sha;
+use crate::model::{Sha, Uncommitted};
 use crate::refusal::Code;
 use crate::store::{Store, files};
 
@@ -59,6 +59,11 @@ impl Project {
     /// The repository and its HEAD, once there is a commit.
     pub fn history(&self) -> Result<Option<(&Git, Sha)>> {
         Ok(self.git()?.and_then(|git| Some((git, git.head()?))))
+    }
+
+    /// Empty without git.
+    pub fn uncommitted(&self) -> Result<Uncommitted> {
+        Ok(self.git()?.map(Git::uncommitted).transpose()?.unwrap_or_default())
     }
 
     /// The repository, for something that cannot be done without a commit.

@@ -189,3 +189,40 @@ fn structural_faults_are_errors_with_remedies() {
     repo.follow(&report, "add-epic");
     assert_eq!((repo.codes(""), &repo.epic("feature")["description"]), (vec![], &json!("twin")));
 }
+
+#[test]
+fn what_the_paused_epic_left_uncommitted_is_not_its_detours_work() {
+    let repo = Repo::active();
+    repo.write("src/auth.rs", "half done");
+    repo.ok("push-detour --detour fix --reason x");
+    repo.change("fix");
+    repo.commit("src/fix.rs", "x");
+    repo.pass_gate2("fix");
+    assert_eq!(repo.codes("fix"), [""; 0]);
+    repo.write("src/auth.rs", "changed by the detour");
+    assert_eq!(repo.codes("fix"), ["uncommitted-work"]);
+}
+
+#[test]
+fn a_line_that_cannot_be_read_or_a_copy_does_not_get_round_the_gate() {
+    let repo = Repo::new().with_change();
+    for line in ["echo 'openspec archive feature -y' | sh", "cp -r openspec/changes/feature openspec/changes/archive/x"]
+    {
+        repo.bash(line).blocks("no Gate 2 pass");
+    }
+    let powershell = |line: &str| repo.guard("PowerShell", serde_json::json!({ "command": line }));
+    powershell("npx openspec@latest archive feature").blocks("no Gate 2 pass");
+    powershell("Remove-Item .conductor\\state.json").blocks("state.json");
+    powershell("Get-Content .conductor/state.json; openspec list").passes();
+    repo.bash("rm -rf .").blocks("state.json");
+    repo.bash("rm -rf ./target ../other").passes();
+}
+
+#[test]
+fn a_failed_review_shows_its_note_and_next_finds_unregistered_work() {
+    let repo = Repo::new();
+    repo.change("feature");
+    repo.follow(&repo.ok("next").says("not registered").out, "sync");
+    repo.ok("record-gate-review feature --gate 1 --verdict fail --note 'no rollback'");
+    repo.pm("check feature").says("Gate 1 review failed: no rollback");
+}

@@ -117,3 +117,71 @@ fn any_kind_of_repository_attributes_and_goes_stale() {
         assert_eq!(repo.codes("feature"), ["gate2-stale"]);
     }
 }
+
+#[test]
+fn a_backdated_commit_is_attributed_and_hides_no_other() {
+    let repo = Repo::new().with_change();
+    let first = repo.commit("src/a.rs", "x");
+    repo.write("src/a.rs", "y");
+    let mut commit = repo.command("git");
+    commit.args(["commit", "-qam", "Backdated"]).env("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z");
+    assert!(commit.status().unwrap().success());
+    assert_eq!(repo.commits_of("feature"), [first, repo.head()]);
+}
+
+#[test]
+fn attribution_that_git_takes_out_of_the_state_comes_back() {
+    for taking in ["stash -q", "restore .conductor PROJECT.md"] {
+        let repo = Repo::new().with_change();
+        repo.commit("src/a.rs", "x");
+        repo.pass_gate2("feature");
+        repo.commit_all("Reviewed");
+        repo.commit("src/late.rs", "x");
+        repo.ok("sync");
+        repo.git(taking);
+        assert_eq!(repo.codes("feature"), ["gate2-stale"], "{taking}");
+    }
+}
+
+#[test]
+fn a_replaced_or_withdrawn_commit_does_not_come_back() {
+    let repo = Repo::new().with_change();
+    repo.commit("src/a.rs", "x");
+    repo.git("commit -q --amend -m Reworded");
+    let reworded = repo.head();
+    repo.ok("sync");
+    repo.commit_all("State");
+    assert_eq!(repo.commits_of("feature"), [reworded.as_str()]);
+    repo.commit("src/b.rs", "x");
+    repo.ok("update-epic feature --withdraw-commit HEAD --withdrawal-reason x");
+    for title in ["one", "two"] {
+        repo.git(&format!("commit -q --amend -m {title}"));
+        repo.ok(&format!("update-epic feature --title {title} --attribute-commit HEAD~..HEAD"));
+        assert_eq!(repo.commits_of("feature"), [reworded.as_str()]);
+    }
+}
+
+#[test]
+fn a_minimal_detour_logged_before_its_commit_is_pointed_out_and_can_be_retracted() {
+    let repo = Repo::new().with_change();
+    let own = repo.commit("src/a.rs", "x");
+    repo.write("src/auth.rs", "typo");
+    let warning = repo.ok("log-detour typo").warns("(Change src/a.rs) no longer counts").err;
+    repo.refuses("update-epic feature --attribute-commit HEAD", "--retract");
+    repo.follow(&warning, "log-detour");
+    repo.follow(&warning, "update-epic");
+    assert_eq!(repo.commits_of("feature"), [own]);
+    repo.refuses("log-detour --retract again", "not logged");
+}
+
+#[test]
+fn a_squash_stays_fresh_with_a_write_in_the_middle() {
+    let repo = Repo::new().with_change();
+    repo.commit("src/a.rs", "x");
+    repo.commit("src/b.rs", "x");
+    repo.pass_gate2("feature");
+    repo.git("reset -q --soft HEAD~2");
+    repo.ok("update-epic feature --title x");
+    repo.commit_all("Squashed");
+    assert_eq!(repo.codes("feature"), [""; 0]);
+}

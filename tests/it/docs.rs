@@ -138,8 +138,16 @@ fn the_picture_is_real_output() {
     repo.ok("push-detour --detour fix-build --reason 'the build is red'");
     repo.write("docs/build.md", "- [x] Find the cause\n- [x] Pin the compiler\n- [ ] Add a nightly build\n");
     repo.ok("update-epic fix-build --plan docs/build.md");
+    let ago = |minutes| (chrono::Utc::now() - chrono::TimeDelta::minutes(minutes)).to_rfc3339();
+    repo.edit_state(|state| {
+        state["detourStack"][0]["pausedAt"] = ago(190).into();
+        state["detourStack"][1]["pausedAt"] = ago(25).into();
+        state["epics"][3]["activatedAt"] = ago(25).into();
+    });
     let status = Run::of(repo.command(BINARY).env("CLICOLOR_FORCE", "1"), "", b"").out;
-    assert_current(&source("docs/status.svg"), &anstyle_svg::Term::new().render_svg(&format!("$ pm-engine\n{status}")));
+    let terminal =
+        anstyle_svg::Term::new().palette(anstyle_svg::WIN10_CONSOLE).fg_color(anstyle::AnsiColor::BrightWhite.into());
+    assert_current(&source("docs/status.svg"), &terminal.render_svg(&format!("$ pm-engine\n{status}")));
 }
 
 #[test]

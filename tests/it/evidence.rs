@@ -197,3 +197,41 @@ fn removals_additions_and_the_detours_own_change_collide_too() {
     repo.commit(SPEC, &requirement("Requirements", "It SHALL last 1 hour."));
     assert_eq!(findings(&repo, &format!("feature --since {without}")), expected);
 }
+
+#[test]
+fn a_collision_stands_while_the_plan_lacks_what_the_detour_added() {
+    let repo = planning("MODIFIED Requirements");
+    repo.commit(SPEC, &requirement("Requirements", "It SHALL last 30 days.\nFive failures SHALL lock the account."));
+    repo.finish("fix");
+    repo.ok("record-reconcile feature --detour fix --verdict valid");
+    repo.pass_gate2("feature");
+    repo.refuses("remove-epic feature", "would undo");
+    repo.write(DELTA, requirement("MODIFIED Requirements", "It SHALL last 30 days.\nOAuth SHALL extend it."));
+    assert_eq!(repo.codes("feature"), ["requirement-collision"]);
+    repo.write(
+        DELTA,
+        requirement("MODIFIED Requirements", "It SHALL last 30 days.\nFive failures SHALL lock an account."),
+    );
+    repo.ok("check feature");
+}
+
+#[test]
+fn a_change_far_along_a_line_is_shown() {
+    let line = |end: &str| format!("{}{end}\n", "so on and so forth, ".repeat(20));
+    let repo = paused_with("`notes.txt`", &[("notes.txt", &line("for 30 days"))]);
+    repo.write("notes.txt", line("for 1 hour"));
+    repo.ok("evidence feature").says("for 30 days").says("for 1 hour");
+}
+
+#[test]
+fn a_detours_commit_in_the_second_of_the_pause_is_not_the_base() {
+    let repo = paused_with("`src/new.rs`", &[]);
+    repo.commit("src/new.rs", "x");
+    repo.finish("fix");
+    let made = repo.git("log -1 --format=%cI");
+    repo.edit_state(|state| {
+        let link = &mut state["epics"][0]["links"][0];
+        (link["pausedAtSha"], link["pauses"][0]["pausedAt"]) = (Value::Null, made.into());
+    });
+    assert_eq!(findings(&repo, "feature"), ["path-created src/new.rs"]);
+}

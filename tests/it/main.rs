@@ -18,6 +18,7 @@ mod plugin;
 mod real_claude;
 mod real_openspec;
 mod reconcile;
+mod reused_ids;
 mod shell_cases;
 mod shell_differential;
 mod stand_in;

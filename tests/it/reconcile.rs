@@ -155,3 +155,36 @@ fn files_that_changed_while_it_was_owed_are_named_and_stored() {
     );
     assert!(repo.codes("feature --strict").contains(&"changed-while-owed".into()));
 }
+
+#[test]
+fn an_old_link_that_does_not_say_is_armed_only_by_a_flag_that_was_raised_for_it() {
+    let with_old_link = |is_flagged: bool| {
+        let repo = Repo::active();
+        repo.ok("add-epic old --status archived");
+        repo.edit_state(|state| {
+            state["epics"][0]["links"] = json!([{ "type": "may-invalidate", "epic": "old" }]);
+            state["epics"][0]["reconcileNeeded"] = is_flagged.into();
+        });
+        repo
+    };
+    let repo = with_old_link(false);
+    repo.detour("fix", "").omits("'old'");
+    repo.ok("record-reconcile feature --detour fix --verdict valid");
+    repo.edit("src/auth.rs").passes();
+
+    let repo = with_old_link(true);
+    repo.edit_state(|state| {
+        state["detourStack"] = json!([{ "pausedEpic": "feature", "spawnedDetour": "old", "reconcileOnResume": false }]);
+    });
+    repo.follow(&repo.ok("pop-detour").out, "record-reconcile");
+    repo.edit("src/auth.rs").passes();
+}
+
+#[test]
+fn a_reply_may_use_headings_and_explain_itself_and_a_typo_is_not_turned_into_its_opposite() {
+    let repo = Repo::owing();
+    repo.refuses("record-reconcile feature --detour fix --verdict invalid", "invalidated").omits("similar");
+    repo.write("reply.md", "VERDICT: invalidated (the plan is no longer valid)\n\n## Amendments\n- use the session\n");
+    repo.ok("record-reconcile feature --detour fix --from reply.md");
+    assert_eq!(repo.link("feature", "fix")["reconciled"]["amendments"], json!(["use the session"]));
+}

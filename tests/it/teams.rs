@@ -152,3 +152,122 @@ fn local_files_stay_out_of_git() {
         ".conductor/.gitattributes\n.conductor/.gitignore\n.conductor/state.json"
     );
 }
+
+#[test]
+fn a_merge_leaves_the_owing_epic_active_though_the_other_side_moved_the_pointer() {
+    let repo = Repo::active();
+    repo.commit_all("Base");
+    repo.git("checkout -qb side");
+    repo.ok("add-epic other --status active");
+    repo.commit_all("Other");
+    repo.git("checkout -q main");
+    repo.detour("fix", "");
+    repo.commit_all("Owed");
+    repo.run("git", "merge -q side", b"").exits(0).warns("'other' is queued");
+    repo.edit("src/auth.rs").blocks("'fix'");
+}
+
+#[test]
+fn popping_a_stashed_pause_after_its_detour_leaves_the_gate_shut() {
+    let repo = Repo::active();
+    repo.commit_all("Base");
+    repo.ok("push-detour --detour fix --reason x");
+    repo.git("stash -q");
+    repo.ok("repair");
+    repo.finish("fix");
+    repo.commit_all("Owed");
+    repo.git("stash pop -q");
+    repo.edit("src/auth.rs").blocks("'fix'");
+}
+
+#[test]
+fn a_pull_keeps_the_epic_that_this_clone_works_on() {
+    for pull in ["pull -q --no-rebase --no-edit", "pull -q --rebase"] {
+        let origin = Repo::new();
+        let clone = origin.cloned("clone", "").initialised();
+        for (repo, id) in [(&clone, "mine"), (&origin, "theirs")] {
+            repo.ok(&format!("add-epic {id} --status active"));
+            repo.commit_all(id);
+        }
+        clone.run("git", pull, b"").exits(0).warns("pm-engine set-active theirs");
+        assert_eq!(clone.state()["active"], "mine");
+    }
+}
+
+#[test]
+fn a_verdict_answers_no_arming_that_its_side_never_saw() {
+    let repo = Repo::owing();
+    repo.commit_all("Owed");
+    repo.git("checkout -qb side");
+    repo.ok("update-epic fix --status queued");
+    repo.detour("fix", "");
+    repo.commit_all("Armed again");
+    repo.git("checkout -q main");
+    repo.ok("record-reconcile feature --detour fix --verdict valid");
+    repo.commit_all("Answered later by the clock");
+    repo.git("merge -q side");
+    repo.edit("src/auth.rs").blocks("'fix'");
+    repo.ok("record-reconcile feature --detour fix --verdict valid");
+    repo.edit("src/auth.rs").passes();
+}
+
+#[test]
+fn a_merge_keeps_what_one_side_came_to_refer_to_and_reports_a_guess() {
+    let repo = Repo::active();
+    repo.ok("add-epic old");
+    repo.commit_all("Base");
+    repo.git("checkout -qb side");
+    repo.ok("update-epic feature --link depends-on:old --story 2 --done");
+    repo.commit_all("Linked");
+    repo.git("checkout -q main");
+    repo.ok("remove-epic old");
+    repo.ok("update-epic feature --story 2 --title-to Release");
+    repo.commit_all("Removed");
+    repo.run("git", "merge -q side", b"").exits(0).warns("referred to").warns("check whether it is done");
+    repo.ok("check");
+}
+
+#[test]
+fn a_pop_waits_for_work_in_a_worktree_on_a_remote_branch_or_in_specs_alone() {
+    let paused = || {
+        let repo = Repo::active();
+        repo.ok("push-detour --detour fix --reason x");
+        repo.commit_all("Paused");
+        repo
+    };
+    let in_worktree = paused();
+    in_worktree.git("worktree add -q ../linked -b hotfix");
+    in_worktree.beside("linked").commit("src/fix.rs", "x");
+    let [in_specs, on_remote] = ["openspec/specs/a/spec.md", "src/fix.rs"].map(|file| {
+        let repo = paused();
+        repo.git("checkout -qb hotfix");
+        repo.commit(file, "x");
+        repo.git("checkout -q main");
+        repo
+    });
+    on_remote.git("update-ref refs/remotes/hotfix hotfix");
+    on_remote.git("branch -qD hotfix");
+    for repo in [in_worktree, in_specs, on_remote] {
+        repo.ok("update-epic fix --status archived");
+        repo.refuses("pop-detour", "does not hold the work");
+        repo.git("merge -q --squash hotfix");
+        repo.commit_all("Squashed");
+        repo.ok("pop-detour");
+    }
+    let detached = paused();
+    detached.git("checkout -q --detach");
+    detached.commit("src/fix.rs", "x");
+    detached.git("checkout -q main");
+    detached.finish("fix").warns("on no branch");
+}
+
+#[test]
+fn on_a_branch_that_lacks_the_pause_a_refusal_says_so() {
+    let repo = Repo::active();
+    repo.commit_all("Base");
+    repo.ok("push-detour --detour fix --reason x");
+    repo.commit_all("Paused");
+    repo.git("checkout -q HEAD~");
+    repo.refuses("pop-detour", "go back");
+    repo.refuses("update-epic fix --status archived", "go back");
+}

@@ -1,6 +1,9 @@
 //! Merging two versions of the state, so that nothing added on either side is lost.
 
+mod markers;
 mod values;
+
+use std::collections::HashSet;
 
 use anyhow::Result;
 use indexmap::IndexMap;
@@ -10,7 +13,8 @@ use super::reconcile;
 use crate::model::reprint::Printer;
 use crate::model::{Epic, EpicId, Frame, Gate, LinkType, State, Status};
 use crate::refusal::Refusal;
-use values::Merger;
+pub use markers::sides_of_conflict;
+use values::{Merger, items};
 
 pub struct Merged {
     pub text: String,
@@ -28,22 +32,45 @@ fn reprinted(original: &State, old: &Value, new: &Value) -> Result<State> {
         .map_err(Refusal::from)?)
 }
 
-pub fn merge(base: Option<&State>, ours: &State, theirs: &State) -> Result<Merged> {
+/// `own_work` is the epic that this work tree last had active.
+pub fn merge(base: Option<&State>, ours: &State, theirs: &State, own_work: Option<&EpicId>) -> Result<Merged> {
     let (base, our_json, their_json) = (base.map(json).transpose()?, json(ours)?, json(theirs)?);
     let mut merger = Merger::default();
-    let merged = merger.merge("", [base.as_ref(), Some(&our_json), Some(&their_json)]).unwrap_or_default();
+    let mut merged = merger.merge("", [base.as_ref(), Some(&our_json), Some(&their_json)]).unwrap_or_default();
     let text = match base {
         _ if our_json == their_json => ours.source().to_owned(),
         Some(base) if base == their_json => ours.source().to_owned(),
         Some(base) if base == our_json => theirs.source().to_owned(),
         _ => {
+            keep_referenced(&mut merged, [&our_json, &their_json], &mut merger.reports);
             let mut state = reprinted(ours, &our_json, &merged)?;
             settle_epics(&mut state, [ours, theirs])?;
-            settle_pointer(&mut state, [ours, theirs], &mut merger.reports)?;
+            settle_pointer(&mut state, [ours, theirs], own_work, &mut merger.reports)?;
             state.print()
         }
     };
     Ok(Merged { text, reports: merger.reports })
+}
+
+/// Brings back an epic that one side removed while the other came to refer to it.
+fn keep_referenced(merged: &mut Value, sides: [&Value; 2], reports: &mut Vec<String>) {
+    loop {
+        let epics = items(merged.get("epics"));
+        let present: HashSet<_> = epics.iter().map(|epic| &epic["id"]).collect();
+        let links = epics
+            .iter()
+            .flat_map(|epic| items(epic.get("links")).iter().map(|link| &link["epic"]).chain([&epic["parent"]]));
+        let frames =
+            items(merged.get("detourStack")).iter().flat_map(|frame| [&frame["pausedEpic"], &frame["spawnedDetour"]]);
+        let lacking: HashSet<_> = links.chain(frames).filter(|id| !present.contains(id)).collect();
+        let Some(epic) =
+            sides.iter().flat_map(|side| items(side.get("epics"))).find(|epic| lacking.contains(&epic["id"]))
+        else {
+            return;
+        };
+        reports.push(format!("{} was removed on one side and referred to on the other, so it stays", epic["id"]));
+        merged["epics"].as_array_mut().into_iter().for_each(|epics| epics.push(epic.clone()));
+    }
 }
 
 /// A pop beats a frame, a withdrawal beats what it withdrew, and the flags follow the links.
@@ -73,15 +100,26 @@ fn settle_epics(state: &mut State, sides: [&State; 2]) -> Result<()> {
     reconcile::raise_flags(state)
 }
 
-/// At most one epic stays active: one that owes a reconcile, so that no merge opens the gate, else the later-touched.
-fn settle_pointer(state: &mut State, sides: [&State; 2], reports: &mut Vec<String>) -> Result<()> {
-    let was_active = |epic: &&Epic| epic.status == Status::Active || state.is_active(&epic.id);
-    let claimants: Vec<_> = state.epics().filter(was_active).collect();
+/// At most one epic stays active: one that owes a reconcile, so that no merge opens the gate; else this work tree's
+/// own; else the later-touched.
+fn settle_pointer(
+    state: &mut State,
+    sides: [&State; 2],
+    own_work: Option<&EpicId>,
+    reports: &mut Vec<String>,
+) -> Result<()> {
     let may_be_active = |epic: &&&Epic| !epic.is_archived() && state.frame_pausing(&epic.id).is_none();
+    let owes = |epic: &Epic| reconcile::owed(state, epic).is_some();
+    let mut claimants: Vec<_> =
+        state.epics().filter(|epic| epic.status == Status::Active || state.is_active(&epic.id)).collect();
+    // The pointer went to a detour that the other side has finished since.
+    let is_outdated = state.active().is_some() && !claimants.iter().any(|epic| may_be_active(&epic));
+    let on_a_side = sides.iter().filter_map(|side| state.get(side.header.active.as_ref()?));
+    claimants.extend(on_a_side.filter(|epic| owes(epic) || (is_outdated && epic.status == Status::Paused)));
     let winner = claimants
         .iter()
         .filter(may_be_active)
-        .max_by_key(|epic| (reconcile::owed(state, epic).is_some(), &epic.touched_at));
+        .max_by_key(|epic| (owes(epic), Some(&epic.id) == own_work, &epic.touched_at));
     let winner = winner.map(|epic| epic.id.clone());
     let on_stack = sides.iter().flat_map(|side| side.stack()).filter_map(|frame| state.get(&frame.paused_epic));
     let mut statuses: IndexMap<EpicId, Status> = IndexMap::new();
@@ -93,7 +131,11 @@ fn settle_pointer(state: &mut State, sides: [&State; 2], reports: &mut Vec<Strin
             other => other.clone(),
         };
         if let (Status::Active, Status::Queued, Some(winner)) = (&epic.status, &status, &winner) {
-            reports.push(format!("'{winner}' stays active; '{}', which the other side had active, is queued", epic.id));
+            let back = format!("pm-engine set-active {}", epic.id.arg());
+            reports.extend(
+                (!statuses.contains_key(&epic.id))
+                    .then(|| format!("'{winner}' is active and '{}' is queued; to swap them, run `{back}`", epic.id)),
+            );
         }
         statuses.insert(epic.id.clone(), status);
     }
@@ -116,23 +158,4 @@ pub fn join_duplicates(state: &State) -> Result<Merged> {
     let mut new = old.clone();
     new["epics"] = epics.into_values().collect();
     Ok(Merged { text: reprinted(state, &old, &new)?.print(), reports: merger.reports })
-}
-
-/// The base, ours and theirs of a text with git's conflict markers. The base is empty unless git wrote it there.
-pub fn sides_of_conflict(text: &str) -> Option<[String; 3]> {
-    let (mut sides, mut within, mut has_base) = (<[String; 3]>::default(), None, false);
-    for line in text.split_inclusive('\n') {
-        match (line.get(..7), within) {
-            (Some("<<<<<<<"), _) => within = Some(1),
-            (Some("|||||||"), Some(_)) => (within, has_base) = (Some(0), true),
-            (Some("======="), Some(_)) => within = Some(2),
-            (Some(">>>>>>>"), Some(_)) => within = None,
-            (_, Some(side)) => sides[side] += line,
-            (_, None) => sides.iter_mut().for_each(|side| *side += line),
-        }
-    }
-    if !has_base {
-        sides[0].clear();
-    }
-    (sides[1] != sides[2]).then_some(sides)
 }

@@ -91,6 +91,14 @@ impl Merger {
             let id = ours.and_then(|epic| epic["id"].as_str()).unwrap_or_default();
             self.epic = Some((id.to_owned(), time(ours, "touchedAt") < time(theirs, "touchedAt")));
         }
+        let differs = |name| field(sides, name)[1] != field(sides, name)[2];
+        if key == "stories" && differs("title") && differs("done") {
+            let [ours, theirs] = [ours, theirs]
+                .map(|story| clip(&story.map(|story| story["title"].to_string()).unwrap_or_default(), 80));
+            self.report(format!(
+                "the stories {ours} and {theirs} were taken for one, reworded; check whether it is done"
+            ));
+        }
         let verdicts = (key == "links").then(|| self.verdicts(sides)).flatten();
         let keys: IndexSet<_> =
             [ours, theirs].into_iter().flatten().filter_map(Value::as_object).flat_map(Map::keys).collect();
@@ -114,14 +122,23 @@ impl Merger {
         }
         let mut all =
             history::<Verdict>([our_answer, their_answer, our_older, their_older], |verdict| &verdict.reconciled_at)?;
-        let newest = &all.first()?.reconciled_at;
-        let is_newest = |verdict| time(verdict, "reconciledAt") == *newest;
-        let rearmed = link[1..].iter().any(|side| newest.is_before(&time(*side, "armedAt")));
-        let stands = !rearmed && !is_newest(our_older) && !is_newest(their_older);
-        if stands && our_answer.zip(their_answer).is_some_and(|(ours, theirs)| ours["verdict"] != theirs["verdict"]) {
-            self.report(format!("the sides' reconcile verdicts differ; the later one, {}, stands", all[0].verdict));
+        let armed = |side: usize| time(link[side], "armedAt");
+        // Whatever the clocks say, a verdict cannot answer an arming that its side never saw.
+        let answers = |side: usize, verdict: &Verdict| {
+            let is_this =
+                |stored: Option<&Value>| stored.is_some() && time(stored, "reconciledAt") == verdict.reconciled_at;
+            let is_outdated = armed(side).is_before(&armed(3 - side))
+                || (1..3).any(|side| verdict.reconciled_at.is_before(&armed(side)));
+            is_this(field(link, "reconciled")[side]) && !is_outdated && !is_this(our_older) && !is_this(their_older)
+        };
+        let standing =
+            all.iter().position(|verdict| answers(1, verdict) || answers(2, verdict)).map(|at| all.remove(at));
+        if let Some(verdict) = &standing
+            && our_answer.zip(their_answer).is_some_and(|(ours, theirs)| ours["verdict"] != theirs["verdict"])
+        {
+            self.report(format!("the sides' reconcile verdicts differ; the later one, {}, stands", verdict.verdict));
         }
-        let answer = stands.then(|| ("reconciled".to_owned(), serde_json::json!(all.remove(0))));
+        let answer = standing.map(|verdict| ("reconciled".to_owned(), serde_json::json!(verdict)));
         Some(
             answer
                 .into_iter()
@@ -155,7 +172,7 @@ where
     Some(layers)
 }
 
-fn items(list: Option<&Value>) -> &[Value] {
+pub fn items(list: Option<&Value>) -> &[Value] {
     list.and_then(Value::as_array).map_or(&[], Vec::as_slice)
 }
 

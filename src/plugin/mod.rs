@@ -1,5 +1,7 @@
 //! The Claude Code plugin: its files, embedded, and their place in the user's config folder.
 
+mod settings;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,12 +10,14 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use settings::{enabled_namesakes, settings};
+
 use crate::refusal::Code;
 use crate::store::files::{self, Durability};
 use crate::{limits, text};
 
 macro_rules! embedded {
-    ($($path:literal),+ $(,)?) => { [$(($path, include_str!(concat!("../", $path)))),+] };
+    ($($path:literal),+ $(,)?) => { [$(($path, include_str!(concat!("../../", $path)))),+] };
 }
 
 const FILES: [(&str, &str); 13] = embedded![
@@ -146,37 +150,4 @@ pub fn uninstall(folder: &Path) -> Result<(usize, Vec<String>)> {
 pub fn inspect(folder: &Path) -> Option<Installed> {
     let Receipt { version, binary, digests } = read_json(&folder.join(RECEIPT))?;
     Some(Installed { version, binary, hooks_intact: digest_at(&folder.join(HOOKS)).as_ref() == digests.get(HOOKS) })
-}
-
-/// Claude Code's settings for the user and the project.
-pub fn settings(config: &Path, project: Option<&Path>) -> Vec<(PathBuf, Value)> {
-    let local = project
-        .into_iter()
-        .flat_map(|root| ["settings.json", "settings.local.json"].map(|name| root.join(".claude").join(name)));
-    [config.join("settings.json")]
-        .into_iter()
-        .chain(local)
-        .filter_map(|file| Some((file.clone(), read_json(&file)?)))
-        .collect()
-}
-
-/// Marketplace plugins named `pm` that are installed or enabled, and not turned off.
-pub fn enabled_namesakes(config: &Path, project: Option<&Path>) -> Vec<String> {
-    let installed: Value = read_json(&config.join("plugins/installed_plugins.json")).unwrap_or_default();
-    let mut enabled: BTreeMap<_, _> =
-        installed["plugins"].as_object().into_iter().flatten().map(|(name, _)| (name.clone(), true)).collect();
-    for (_, settings) in settings(config, project) {
-        enabled.extend(
-            settings["enabledPlugins"]
-                .as_object()
-                .into_iter()
-                .flatten()
-                .map(|(name, is_on)| (name.clone(), *is_on != false)),
-        );
-    }
-    enabled
-        .into_iter()
-        .filter(|(name, is_on)| *is_on && name.starts_with("pm@") && name != "pm@skills-dir")
-        .map(|(name, _)| name)
-        .collect()
 }

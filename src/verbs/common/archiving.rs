@@ -52,11 +52,15 @@ impl Ending {
             assertion.declined.push(DeclinedDeferral { what: what.into(), reason });
         }
         let carried_to = self.carried_to.map(|epic| session.find(&epic)).transpose()?;
+        if carried_to.as_ref() == Some(id) {
+            return Code::InvalidValue
+                .refuse(format!("'{id}' cannot carry work to itself"), "name another epic in --carried-to");
+        }
         let epic = session.state.epic_mut(id)?;
         let old = epic.disposition.clone().filter(|_| epic.is_archived()).map(|old| *old).unwrap_or_default();
         let outcome = self.outcome.unwrap_or(old.outcome.clone());
         let reason = self.reason.map(String::from).or(old.reason.clone().filter(|_| outcome == old.outcome));
-        if !matches!(outcome, Outcome::Delivered | Outcome::Other(_)) && reason.is_none() {
+        if outcome.is_undelivered() && reason.is_none() {
             return Code::Usage.refuse(format!("the outcome '{outcome}' needs a reason"), "add --reason <why>");
         }
         let new = Disposition { outcome, reason, carried_to: carried_to.or(old.carried_to.clone()), ..old.clone() };
@@ -102,6 +106,11 @@ pub fn archive(session: &mut Session, id: &EpicId) -> Result<Option<Vec<Finding>
         let remedy =
             if finding.severity == Severity::Warning { String::new() } else { format!("; {}", finding.remedy) };
         session.project.warn(format!("'{id}': {}{remedy}", finding.message));
+    }
+    if session.project.has_live_change(id) && !session.state.epic(id)?.outcome().is_undelivered() {
+        session
+            .project
+            .warn(format!("the change '{id}' is still live; merge its specs with `openspec archive {}`", id.arg()));
     }
     pointer::set_status(&mut session.state, id, Status::Archived, &session.now)?;
     let delivered = || Box::new(Disposition { recorded_at: session.now.clone(), ..Disposition::default() });

@@ -1,15 +1,18 @@
 //! The one way in which the state changes: lock, read, decide, write. No change, no write.
 
+mod index;
+pub mod verdict;
+
 use anyhow::Result;
 
-use crate::model::{EpicId, Gate, Journal, State, Time, paths};
+pub use index::{IndexOutcome, write_index};
+
+use crate::model::{EpicId, Gate, Journal, State, Time};
+use crate::refusal::{Code, Refusal};
 use crate::rules::{lost, reconcile};
 use crate::store::Lock;
-use crate::store::files::{self, Durability};
 use crate::survey::{Survey, attribution, coverage, registry};
-use crate::view::index;
 use crate::workspace::Project;
-use crate::{limits, text};
 
 pub const NO_DRIVER: &str = "this clone has no merge driver for the state; run `pm-engine init` once to register it";
 
@@ -58,12 +61,16 @@ pub fn transact_from<T>(
         saves_journal: false,
         replaces_file,
     };
-    registry::settle(project, &mut session.state, &session.now)?;
+    for id in registry::settle(project, &mut session.state, &session.now)? {
+        project.warn(format!(
+            "a new change has taken the id of the archived epic '{id}', which is open again and needs its own reviews"
+        ));
+    }
     for (id, epic) in attribution::attribute(project, &session.state, &mut session.journal)? {
         *session.state.epic_mut(&id)? = epic;
     }
     let was_active = session.state.header.active.clone();
-    let outcome = change(&mut session)?;
+    let outcome = change(&mut session).map_err(|error| session.blaming_lost_pause(error))?;
     session.commit(was_active)?;
     Ok(outcome)
 }
@@ -77,6 +84,17 @@ impl Session<'_> {
         Survey::settled(self.project, &self.state)
     }
 
+    /// On another branch, a detour under way looks like a typo or an empty stack.
+    fn blaming_lost_pause(&self, mut error: anyhow::Error) -> anyhow::Error {
+        if let Some(refusal) = error.downcast_mut::<Refusal>()
+            && matches!(refusal.code, Code::UnknownEpic | Code::EmptyStack)
+            && let Some(pause) = self.survey().lost_pauses().first()
+        {
+            refusal.remedy = format!("{}; {}", lost::describe(pause), lost::REMEDY);
+        }
+        error
+    }
+
     fn commit(mut self, was_active: Option<EpicId>) -> Result<()> {
         let (project, store) = (self.project, &self.project.store);
         reconcile::raise_flags(&mut self.state)?;
@@ -88,6 +106,9 @@ impl Session<'_> {
         }
         if !self.state.is_changed() && !self.replaces_file {
             return if self.saves_journal { self.save_journal() } else { Ok(()) };
+        }
+        if self.state.header.active != was_active {
+            registry::begin_gating(project, &mut self.state, &self.now);
         }
         self.state.stamp_changes(&self.now);
         let text = self.state.print();
@@ -116,6 +137,9 @@ impl Session<'_> {
     fn save_journal(&mut self) -> Result<()> {
         let (state, journal) = (&self.state, &mut self.journal);
         journal.cursor.get_or_insert_default().active = state.header.active.clone();
+        for made in &mut journal.landed {
+            made.epic.take_if(|id| !state.get(id).is_some_and(|epic| epic.attributed_commits.contains(&made.sha)));
+        }
         journal.open_pauses.retain(|pause| lost::is_lost(state, pause));
         journal.open_pauses.extend(lost::open_pauses(state));
         let open = &journal.open_pauses;
@@ -124,35 +148,4 @@ impl Session<'_> {
             .retain(|note| open.iter().any(|pause| pause.epic.id == note.epic && pause.detour.id == note.detour));
         self.project.store.save_journal(&self.lock, journal)
     }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum IndexOutcome {
-    Written,
-    Unchanged,
-    /// Neither engine generated the file, so it was left alone.
-    UsersOwn,
-}
-
-pub fn write_index(project: &Project, state: &State) -> Result<IndexOutcome> {
-    let path = project.root.join(paths::INDEX);
-    let present = match files::read_up_to(&path, limits::STATE_BYTES) {
-        Ok(bytes) => Some(text::decode(&bytes).replace("\r\n", "\n")),
-        Err(_) if path.symlink_metadata().is_ok() => return Ok(IndexOutcome::UsersOwn),
-        Err(_) => None,
-    };
-    // A power cut can leave a renamed file empty, and an empty one holds nothing of anybody's.
-    if present.as_ref().is_some_and(|text| !text.is_empty() && !index::is_generated(text)) {
-        return Ok(IndexOutcome::UsersOwn);
-    }
-    let open = index::open_epics(state);
-    let text = index::render(state, &open, &project.progress_of_each(&open));
-    if present.as_ref() == Some(&text) {
-        files::discard_draft(&path);
-        return Ok(IndexOutcome::Unchanged);
-    }
-    files::replace(&path, text.as_bytes(), Durability::Cached)
-        .map_err(|error| anyhow::anyhow!("could not write {}: {error}", paths::INDEX))?;
-    Ok(IndexOutcome::Written)
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use crate::model::{Epic, EpicId, Gate, Sha, Text, WithdrawnCommit, WithdrawnReview};
+use crate::model::{Epic, EpicId, Gate, Journal, Sha, Text, WithdrawnCommit};
 use crate::refusal::Code;
 use crate::session::Session;
 use crate::workspace::Project;
@@ -32,7 +32,7 @@ pub struct Commits {
 impl Commits {
     pub fn apply(self, session: &mut Session, id: &EpicId) -> Result<()> {
         let (project, now, epic) = (session.project, &session.now, session.state.epic_mut(id)?);
-        self.attribute_commit.iter().try_for_each(|revision| attribute(project, epic, revision))?;
+        self.attribute_commit.iter().try_for_each(|revision| attribute(project, &session.journal, epic, revision))?;
         let Some(reason) = self.withdrawal_reason.map(String::from) else { return Ok(()) };
         if self.withdraw_commit.is_empty() && self.withdraw_gate_review.is_empty() {
             return Code::Usage.refuse(
@@ -49,28 +49,31 @@ impl Commits {
             }
         }
         for gate in self.withdraw_gate_review {
-            let Some(entry) = epic.gate_review.slot(gate).take() else {
+            if !epic.withdraw_review(gate, &reason, now) {
                 return Code::InvalidValue.refuse(
                     format!("'{id}' has no {gate} review to withdraw"),
                     format!("see `pm-engine show {}`", id.arg()),
                 );
-            };
-            epic.withdrawn_gate_reviews.push(WithdrawnReview {
-                gate: gate as u8,
-                entry: *entry,
-                reason: reason.clone(),
-                withdrawn_at: now.clone(),
-            });
+            }
         }
         Ok(())
     }
 }
 
-fn attribute(project: &Project, epic: &mut Epic, revision: &str) -> Result<()> {
+fn attribute(project: &Project, journal: &Journal, epic: &mut Epic, revision: &str) -> Result<()> {
     let (git, minimal) = (project.require_history("attributing a commit")?, project.store.minimal_detours()?);
-    let objection = |epic: &Epic, sha: &Sha| match () {
-        () if epic.has_withdrawn(sha) => Some("was withdrawn from this epic, and stays so"),
-        () => minimal.iter().any(|row| row.names(sha)).then_some("is logged as a minimal detour"),
+    let objection = |epic: &Epic, sha: &Sha| {
+        let mut forms = [sha].into_iter().chain(journal.earlier_forms(sha));
+        if forms.clone().any(|form| epic.has_withdrawn(form)) {
+            return Some((
+                "was withdrawn from this epic, and stays so",
+                "attribute the commits that deliver the epic".into(),
+            ));
+        }
+        let logged = forms.find(|form| minimal.iter().any(|row| row.names(form)))?;
+        let retract =
+            format!("if that was a mistake, run `pm-engine log-detour --retract --sha {} <why>` first", logged.short());
+        Some(("is logged as a minimal detour", retract))
     };
     let commits = match revision.split_once("..") {
         Some((from, to)) => {
@@ -88,9 +91,8 @@ fn attribute(project: &Project, epic: &mut Epic, revision: &str) -> Result<()> {
     };
     let held: std::collections::HashSet<_> = epic.attributed_commits.iter().cloned().collect();
     for sha in commits.into_iter().filter(|sha| !held.contains(sha)) {
-        if let Some(objection) = objection(epic, &sha) {
-            return Code::InvalidValue
-                .refuse(format!("{} {objection}", sha.short()), "attribute the commits that deliver the epic");
+        if let Some((cause, remedy)) = objection(epic, &sha) {
+            return Code::InvalidValue.refuse(format!("{} {cause}", sha.short()), remedy);
         }
         epic.attributed_commits.push(sha);
     }
