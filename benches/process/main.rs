@@ -21,7 +21,7 @@ struct Options {
     #[arg(long, default_value = env!("CARGO_BIN_EXE_pm-engine"))]
     binary: PathBuf,
     /// Which parts to run
-    #[arg(default_values = ["guard", "peer", "git", "verbs"])]
+    #[arg(default_values = ["guard", "peer", "plan", "git", "verbs"])]
     parts: Vec<String>,
     #[arg(long, hide = true)]
     bench: bool,
@@ -53,6 +53,15 @@ fn compare(work: &str, ours: Job, others: Vec<(&str, Option<Job>)>) {
             format!("{:.2}× its time", times[0] / theirs)
         };
         println!("| {work} | {:.2} | {name} | {theirs:.2} | {ratio} |", times[0]);
+    }
+}
+
+fn compare_memory(work: &str, ours: &Job, name: &str, other: Option<&Job>) {
+    if let (Some(ours), Some(theirs)) = (ours.memory(), other.and_then(Job::memory)) {
+        println!(
+            "| {work}, peak memory | {ours:.1} MiB | {name} | {theirs:.1} MiB | {:.2}× its memory |",
+            ours / theirs
+        );
     }
 }
 
@@ -120,12 +129,7 @@ impl Bench {
             self.ours(folder, "check").at(&idle),
             vec![("idle guard", Some(idle_guard.clone()))],
         );
-        if let (Some(ours), Some(theirs)) = (idle_guard.memory(), original.and_then(|job| job.memory())) {
-            println!(
-                "| guard, peak memory | {ours:.1} MiB | original | {theirs:.1} MiB | {:.0}× less |",
-                theirs / ours
-            );
-        }
+        compare_memory("idle guard", &idle_guard, "original", original.as_ref());
     }
 
     fn against_peer(&self) {
@@ -217,6 +221,27 @@ impl Bench {
         );
     }
 
+    /// The same work on a plan of some size and on one ten times as long.
+    fn plan_growth(&self) {
+        let folder = &self.small;
+        project(folder, &self.binary, 80);
+        let [_, _, owed] = self.detour(folder);
+        owed.restore();
+        for (id, lines) in [("epic-3", 5000), ("epic-5", 50_000)] {
+            let task = |task: usize| format!("- [ ] Call `unit_{task}_3` in `{}`\n", source_path(task));
+            write(folder, &format!("openspec/changes/{id}/tasks.md"), &(0..lines).map(task).collect::<String>());
+        }
+        for (verb, flags) in [("show", ""), ("evidence", "--since HEAD~20")] {
+            let [short, long] = ["epic-3", "epic-5"].map(|id| self.ours(folder, &format!("{verb} {id} {flags}")));
+            compare(
+                &format!("`{verb}`, a plan of 50,000 tasks"),
+                long.clone(),
+                vec![("5,000 tasks", Some(short.clone()))],
+            );
+            compare_memory(&format!("`{verb}`, a plan of 50,000 tasks"), &long, "5,000 tasks", Some(&short));
+        }
+    }
+
     /// Every verb and hook by name: its time in text and with `--json`, and its peak memory.
     fn every_verb(&self, folder: &Path, epics: usize) -> Vec<(String, String)> {
         project(folder, &self.binary, epics);
@@ -306,6 +331,9 @@ fn main() {
     }
     if wants("peer") {
         bench.against_peer();
+    }
+    if wants("plan") {
+        bench.plan_growth();
     }
     if wants("git") {
         bench.against_git(&repository(scratch.path().join("medium"), 2000, 5000), "medium repository");

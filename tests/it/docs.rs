@@ -160,7 +160,13 @@ fn modules_import_only_from_earlier_rows_of_the_architecture() {
         let own =
             path.strip_prefix(source("src")).unwrap().iter().next().unwrap().to_str().unwrap().trim_end_matches(".rs");
         let later = &order[order.iter().position(|module| *module == own).unwrap() + 1..];
-        let upward = later.iter().find(|module| String::from_utf8_lossy(text).contains(&format!("crate::{module}")));
+        let text = String::from_utf8_lossy(text);
+        let paths = text
+            .split("crate::")
+            .skip(1)
+            .map(|path| path.strip_prefix('{').map_or(path.split([':', ';']).next(), |group| group.split(';').next()));
+        let mut imported = paths.flatten().flat_map(|path| path.split(|c: char| !c.is_alphanumeric()));
+        let upward = imported.find(|module| later.contains(module));
         assert_eq!(upward, None, "{}", path.display());
     }
 }
