@@ -7,7 +7,7 @@ use super::{Finding, Kind};
 use crate::model::{Collision, EpicId, State, paths};
 use crate::plan::Plan;
 use crate::plan::citations::Place;
-use crate::plan::requirements::{self, Body, Delta, Operation, fold, likeness};
+use crate::plan::requirements::{self, Body, Delta, Operation, fold};
 use crate::text;
 use crate::workspace::Project;
 
@@ -107,22 +107,9 @@ fn finding(delta: &Delta, before: Option<&Body>, now: Option<&Body>, coming: Opt
         collision: (!is_mended).then(|| Collision {
             subject: delta.subject(),
             planned_digest: delta.digest(),
-            added_lines: additions(&old, &new, &removed_lines, &planned),
+            added_lines: new.iter().filter(|line| !old.contains(line)).cloned().collect(),
             removed_lines,
         }),
         ..Finding::new(Kind::RequirementCollision, &delta.subject(), vec![place])
     }
-}
-
-/// The new lines that the plan lacks, less the one most like each removed line: that is a rewording.
-fn additions(old: &[String], new: &[String], removed: &[String], planned: &[String]) -> Vec<String> {
-    const MOST_LINES: usize = 50;
-    let mut added: Vec<_> = new.iter().filter(|line| !old.contains(line)).take(MOST_LINES).cloned().collect();
-    for line in removed {
-        let nearest = (0..added.len())
-            .max_by(|&one, &other| likeness(&added[one], line).total_cmp(&likeness(&added[other], line)));
-        nearest.into_iter().for_each(|at| drop(added.remove(at)));
-    }
-    added.retain(|line| !planned.contains(line));
-    added
 }

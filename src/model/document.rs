@@ -179,8 +179,29 @@ impl State {
 
     /// The epic with every stored key, known or not.
     pub fn whole_record(&self, id: &EpicId) -> Option<Value> {
-        let record = self.records.iter().find(|record| record.epic.id == *id)?;
-        serde_json::from_str(&self.print_record(record)).ok()
+        serde_json::from_str(&self.record_text(id)?).ok()
+    }
+
+    pub fn record_text(&self, id: &EpicId) -> Option<Cow<'_, str>> {
+        Some(self.print_record(self.record(id)?))
+    }
+
+    /// The state with every stored key, but with only the id of each epic that `is_left_out`.
+    pub fn to_json(&self, is_left_out: impl Fn(&EpicId) -> bool) -> Result<Value, Refusal> {
+        let parse = |text: &str| {
+            let remedy = "take the deeply nested value out of it";
+            serde_json::from_str::<Value>(text)
+                .map_err(|error| Code::TooLarge.because(format!("the state cannot be merged: {error}"), remedy))
+        };
+        let epic = |record: &Record| match &record.epic.id {
+            id if is_left_out(id) => Ok(serde_json::json!({ "id": id })),
+            _ => parse(&self.print_record(record)),
+        };
+        let field = |(key, span): &(String, Range<usize>)| match key.as_str() {
+            "epics" => Ok((key.clone(), self.records.iter().map(epic).collect::<Result<_, _>>()?)),
+            _ => Ok((key.clone(), parse(&self.source[span.clone()])?)),
+        };
+        self.outline.fields.iter().map(field).collect()
     }
 
     fn print_record(&self, record: &Record) -> Cow<'_, str> {

@@ -37,6 +37,9 @@ pub struct Epic {
     /// Archived changes of the same id that belong to earlier work.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub earlier_archives: Vec<String>,
+    /// The commits that were attributed to that work.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub earlier_commits: Vec<Sha>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub stories: Vec<Story>,
     #[serde(skip_serializing_if = "Option::is_none")]

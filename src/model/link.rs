@@ -126,7 +126,7 @@ pub struct Collision {
     pub planned_digest: String,
     /// Lines that the detour took out of the requirement.
     pub removed_lines: Vec<String>,
-    /// Lines that it added, other than rewordings of those.
+    /// Lines that it put in.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub added_lines: Vec<String>,
 }

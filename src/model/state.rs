@@ -74,8 +74,12 @@ impl State {
         self.records.iter().map(|record| &record.epic)
     }
 
+    pub(super) fn record(&self, id: &EpicId) -> Option<&Record> {
+        self.positions.get(id).map(|&at| &self.records[at])
+    }
+
     pub fn get(&self, id: &EpicId) -> Option<&Epic> {
-        self.positions.get(id).map(|&at| &self.records[at].epic)
+        self.record(id).map(|record| &record.epic)
     }
 
     pub fn epic(&self, id: &EpicId) -> Result<&Epic, Refusal> {

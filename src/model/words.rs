@@ -35,7 +35,7 @@ macro_rules! vocabulary {
 
         impl From<String> for $name {
             fn from(word: String) -> Self {
-                $(if word.eq_ignore_ascii_case($word) { return Self::$variant; })+
+                $(if word.trim().eq_ignore_ascii_case($word) { return Self::$variant; })+
                 Self::Other(word)
             }
         }

@@ -120,8 +120,3 @@ pub fn deltas(file: &PlanFile) -> Vec<Delta> {
     };
     blocks(&file.text).into_iter().filter_map(delta).collect()
 }
-
-/// From 0 for two lines that share nothing, to 1 for the same wording.
-pub fn likeness(one: &str, other: &str) -> f64 {
-    strsim::sorensen_dice(one, other)
-}

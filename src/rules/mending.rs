@@ -3,10 +3,11 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::collision::still_collides;
 use super::reconcile::record_command;
 use crate::model::{Collision, Epic, EpicId, Link, Ruling, Verdict};
 use crate::plan::Plan;
-use crate::plan::requirements::{Delta, Operation, fold, likeness};
+use crate::plan::requirements::fold;
 use crate::text::{quote, some_of};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
@@ -85,19 +86,6 @@ fn is_overruled(link: &Link, collision: &Collision) -> bool {
     link.verdicts_since_arming()
         .flat_map(|verdict| &verdict.overwrite)
         .any(|subject| fold(subject) == fold(&collision.subject))
-}
-
-fn still_collides(delta: &Delta, collision: &Collision) -> bool {
-    let holds_removed_line =
-        || delta.body.iter().any(|line| collision.removed_lines.iter().any(|removed| removed == line.trim()));
-    let holds = |added: &String| delta.body.iter().any(|line| line.contains(added) || likeness(line, added) >= 0.8);
-    let lacks_addition = || {
-        delta.operation == Operation::Modified
-            && !collision.added_lines.is_empty()
-            && !collision.added_lines.iter().any(holds)
-    };
-    fold(&delta.subject()) == fold(&collision.subject)
-        && (delta.digest() == collision.planned_digest || holds_removed_line() || lacks_addition())
 }
 
 impl Pending {

@@ -1,5 +1,6 @@
 //! The decisions. Time, plans and git facts come in as arguments.
 
+mod collision;
 pub mod detour;
 pub mod guard;
 pub mod lost;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::options::{Options, is_listed};
+use super::options::{Options, is_listed, spelt_out};
 use super::table::{self, Row, Writes};
 use super::target::{self, HOLE};
 use super::walk::Walker;
@@ -69,8 +69,13 @@ impl Walker<'_> {
     /// Applies every row of the table that the call matches.
     pub(super) fn judge(&mut self, program: &str, args: &[String], wanted: fn(&Row) -> bool) {
         for row in table::rows().filter(|row| is_listed(row.programs, program) && wanted(row)) {
+            // curl and the tools take only whole flags, of which one may begin another.
+            let abbreviates = matches!(row.shape, Shape::InPlace | Shape::FileOp | Shape::Git) && program != "curl";
+            let lists = [row.with, row.unless, row.valued, row.folder];
+            let spelt =
+                (abbreviates && args.iter().any(|word| word.starts_with("--"))).then(|| spelt_out(args, &lists));
             self.apart(|walker| {
-                if let Some(call) = walker.matching(row, program, args) {
+                if let Some(call) = walker.matching(row, program, spelt.as_deref().unwrap_or(args)) {
                     walker.apply(row, &call);
                 }
             });
@@ -96,7 +101,8 @@ impl Walker<'_> {
         let dashes = args.iter().position(|word| word == "--").filter(|_| row.shape == Shape::Tool);
         let forwarded = Options::parse(dashes.map_or(&[], |at| &args[at + 1..]), &valued);
         let has = |list| options.has(list) || forwarded.has(list);
-        if has(row.unless) || has("--help") || !(row.with.is_empty() || has(row.with)) {
+        let asks_help = has("--help") || (row.shape == Shape::Git && args == ["-h"]);
+        if has(row.unless) || asks_help || !(row.with.is_empty() || has(row.with)) {
             return None;
         }
         options.values(row.folder).into_iter().for_each(|folder| self.enter(folder));

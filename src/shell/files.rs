@@ -71,7 +71,12 @@ pub fn tar(walker: &mut Walker, call: &Call) {
     args.iter_mut().take(1).filter(|first| !first.starts_with('-')).for_each(|first| first.insert(0, '-'));
     let options = Options::parse(&args, "-f --file -C --directory -T -X -I --exclude");
     if options.has("-x --extract --get") && !options.has("-O --to-stdout") {
-        walker.written(call, &[options.value("-C --directory").unwrap_or(".")], Reach::Entry);
+        let folders = options.values("-C --directory");
+        // Each folder is read from the one before.
+        for folder in folders.iter().chain(folders.is_empty().then_some(&".")) {
+            walker.enter(folder);
+            walker.written(call, &["."], Reach::Entry);
+        }
     } else if options.has("-c -r -u --create --append --update --delete") {
         walker.written(call, &options.values("-f --file"), Reach::Entry);
     }

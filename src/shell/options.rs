@@ -15,6 +15,17 @@ pub fn is_listed(list: &str, word: &str) -> bool {
     })
 }
 
+/// The arguments with each long flag that is cut short, as GNU programs and git allow, in its listed form.
+pub fn spelt_out(args: &[String], lists: &[&str]) -> Vec<String> {
+    let listed = || lists.iter().flat_map(|list| list.split(' ')).map(|flag| flag.trim_end_matches('*'));
+    let spell = |word: &String| {
+        let (name, value) = word.split_at(word.find('=').unwrap_or(word.len()));
+        let whole = listed().filter(|flag| name.len() > 2 && name.starts_with("--") && flag.starts_with(name)).min();
+        whole.map_or(word.clone(), |whole| format!("{whole}{value}"))
+    };
+    args.iter().map(spell).collect()
+}
+
 impl<'a> Options<'a> {
     /// Flags may stand anywhere before `--`. `valued` lists those that take a value.
     pub fn parse(args: &'a [String], valued: &str) -> Self {

@@ -88,7 +88,7 @@ const FILES: &[Row] = &[
     row(FileOp, "rename", &[], Judged(files::later_operands)).unless("-n --no-act --dry-run"),
     row(FileOp, "dd", &[], Judged(files::dd)).note("with `of=`"),
     row(FileOp, "patch", &[], Judged(files::patch)).unless("--dry-run --check").folder("-d --directory").valued("-p -i -o -r -F -B -z --input --output --strip"),
-    row(FileOp, "tar bsdtar", &[], Judged(files::tar)).note("when it extracts or creates"),
+    row(FileOp, "tar bsdtar", &[], Judged(files::tar)).valued("--file --directory").note("when it extracts or creates"),
     row(FileOp, "unzip", &[], Folder).unless("-l -t -p -v -c -z -Z").folder("-d").valued("-P"),
     row(FileOp, "7z 7za 7zz", &["x e"], Judged(files::seven_zip)).unless("-so").valued("-o"),
     row(FileOp, "zip", &[], Judged(files::first_operand)).unless("-sf"),

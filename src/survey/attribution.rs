@@ -21,6 +21,8 @@ struct Ledger<'a> {
     git: &'a Git,
     state: &'a State,
     minimal: Vec<log::Row>,
+    /// New commits that are neither minimal nor withdrawn, in any form.
+    own_work: HashSet<Sha>,
     changed: Attributed,
 }
 
@@ -28,7 +30,13 @@ struct Ledger<'a> {
 pub fn attribute(project: &Project, state: &State, journal: &mut Journal) -> Result<Attributed> {
     let Some(git) = project.git()? else { return Ok(Attributed::new()) };
     replay(git, state, journal)?;
-    let mut ledger = Ledger { git, state, minimal: project.store.minimal_detours()?, changed: Attributed::new() };
+    let mut ledger = Ledger {
+        git,
+        state,
+        minimal: project.store.minimal_detours()?,
+        own_work: HashSet::new(),
+        changed: Attributed::new(),
+    };
     if let Some(head) = git.head().filter(|_| !git.is_rebasing()) {
         ledger.take_in(&head, journal)?;
         ledger.let_go(&head, journal)?;
@@ -61,7 +69,11 @@ impl Ledger<'_> {
     fn take_in(&mut self, head: &Sha, journal: &mut Journal) -> Result<()> {
         let is_forgotten = |made: &mut MadeCommit| {
             let epic = made.epic.as_ref().and_then(|id| self.state.get(id));
-            epic.is_some_and(|epic| !epic.is_archived() && !epic.attributed_commits.contains(&made.sha))
+            epic.is_some_and(|epic| {
+                !epic.is_archived()
+                    && !epic.attributed_commits.contains(&made.sha)
+                    && !epic.earlier_commits.contains(&made.sha)
+            })
         };
         let mut made: Vec<_> = journal.landed.extract_if(.., is_forgotten).chain(journal.made.drain(..)).collect();
         made.retain(|made| self.git.find(&made.sha).is_some());
@@ -72,6 +84,7 @@ impl Ledger<'_> {
         let is_unreached: HashSet<_> = unreached.iter().collect();
         let replaced: HashSet<_> =
             made.iter().chain(&journal.landed).flat_map(|made| made.replaces.iter().cloned()).collect();
+        self.note_own_work(&made, journal);
         let (waiting, reached): (Vec<_>, Vec<_>) = made.into_iter().partition(|made| is_unreached.contains(&made.sha));
         let holders = self.holders();
         for made in &reached {
@@ -117,6 +130,17 @@ impl Ledger<'_> {
         Ok(())
     }
 
+    fn note_own_work(&mut self, made: &[MadeCommit], journal: &Journal) {
+        let withdrawn: HashSet<_> =
+            self.state.epics().flat_map(|epic| &epic.withdrawn_commits).map(|withdrawn| &withdrawn.sha).collect();
+        let is_excused = |sha: &Sha| withdrawn.contains(sha) || self.minimal.iter().any(|row| row.names(sha));
+        let excused = made.iter().chain(&journal.landed).filter(|made| is_excused(&made.sha));
+        let excused: HashSet<_> = excused.flat_map(|made| made.replaces.iter().chain([&made.sha])).collect();
+        let own =
+            made.iter().filter(|made| made.epic.is_some() && made.replaces.is_empty() && !excused.contains(&made.sha));
+        self.own_work = own.map(|made| made.sha.clone()).collect();
+    }
+
     fn is_stacked(&self, id: &EpicId) -> bool {
         self.state.stack().iter().any(|frame| frame.spawned_detour == *id)
     }
@@ -132,9 +156,12 @@ impl Ledger<'_> {
     fn credit(&mut self, made: &MadeCommit, holders: &HashMap<Sha, Vec<EpicId>>) -> Result<Option<EpicId>> {
         let mut holder = None;
         let forms = || made.replaces.iter().chain([&made.sha]);
+        // Work that is folded into a minimal or withdrawn commit is not excused with it.
+        let folds_in_work =
+            made.replaces.iter().any(|old| self.own_work.contains(old) && self.git.touches_source(old).unwrap_or(true));
         let mut epics: Vec<_> = forms().filter_map(|form| holders.get(form)).flatten().cloned().collect();
         if epics.is_empty() {
-            let is_minimal = forms().any(|form| self.minimal.iter().any(|row| row.names(form)));
+            let is_minimal = !folds_in_work && forms().any(|form| self.minimal.iter().any(|row| row.names(form)));
             let counts = !is_minimal
                 && made.epic.is_some()
                 && !self.git.is_merge(&made.sha)
@@ -144,7 +171,7 @@ impl Ledger<'_> {
         for id in epics {
             let Some(epic) = self.edit(&id) else { continue };
             let is_held = forms().any(|form| epic.attributed_commits.contains(form));
-            if !is_held && forms().any(|form| epic.has_withdrawn(form)) {
+            if !is_held && !folds_in_work && forms().any(|form| epic.has_withdrawn(form)) {
                 continue;
             }
             let at = epic.attributed_commits.iter().position(|sha| forms().any(|form| form == sha));

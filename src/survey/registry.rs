@@ -16,6 +16,7 @@ pub fn settle(project: &Project, state: &mut State, now: &Time) -> Result<Vec<Ep
         pointer::set_status(state, id, Status::Untriaged, now)?;
         let epic = state.epic_mut(id)?;
         epic.earlier_archives = earlier_archives.to_vec();
+        epic.earlier_commits.append(&mut epic.attributed_commits);
         for gate in [Gate::Plan, Gate::Code] {
             epic.withdraw_review(gate, "a new change took this id", now);
         }

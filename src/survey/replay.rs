@@ -122,7 +122,7 @@ impl Replay<'_> {
         let since = self.state.active().and_then(|epic| {
             epic.activated_at.as_ref().or(epic.started_at.as_ref().filter(|_| cursor.is_some()))?.instant()
         });
-        let moved_before = since.is_some_and(|since| since.timestamp() < seconds)
+        let moved_before = since.is_some_and(|since| since.timestamp() <= seconds)
             || last_written.is_none() && since.is_none() && cursor.is_some();
         if moved_before { self.state.header.active.clone() } else { last_written }
     }

@@ -4,13 +4,13 @@ use serde::Serialize;
 
 use crate::evidence::{self, Finding, Span};
 use crate::model::log::{MINIMAL, RETRACTED_MINIMAL, Row};
-use crate::model::{EpicId, Sha, Text};
+use crate::model::{Epic, EpicId, Sha, Text};
 use crate::refusal::Code;
 use crate::session::{self, Session};
 use crate::text::{clip, some_of};
 use crate::view::evidence::headline;
 use crate::view::{Page, Report};
-use crate::workspace::{Context, Project};
+use crate::workspace::Context;
 
 /// Log a minimal detour: a small fix that is already committed
 ///
@@ -26,7 +26,7 @@ pub struct Args {
     /// The commit of the fix [default: HEAD]
     #[arg(long, value_name = "REV")]
     sha: Option<String>,
-    /// Take back the entry for that commit; the text says why
+    /// Take that commit's entry back, and attribute the commit again; the text says why
     #[arg(long)]
     retract: bool,
 }
@@ -53,7 +53,7 @@ pub fn run(context: &Context, args: Args) -> Result<Output> {
         };
         let (mut logged, mut findings) = (sha.as_ref().map(|sha| sha.short().into()), Vec::new());
         if args.retract {
-            logged = entry_for(project, sha.as_ref())?.sha;
+            logged = give_back(session, sha.as_ref())?.sha;
         } else if let Some(sha) = &sha {
             findings = breakage(session, sha)?;
             disown(session, sha, args.sha.is_none())?;
@@ -71,12 +71,24 @@ pub fn run(context: &Context, args: Args) -> Result<Output> {
     })
 }
 
-fn entry_for(project: &Project, commit: Option<&Sha>) -> Result<Row> {
-    match project.store.minimal_detours()?.into_iter().rfind(|row| commit.is_some_and(|commit| row.names(commit))) {
-        Some(row) => Ok(row),
-        None => Code::InvalidValue
-            .refuse("that commit is not logged as a minimal detour", "give --sha one from `pm-engine history`"),
+/// Returns the commit's entry, having attributed the commit to the epic that was active then.
+fn give_back(session: &mut Session, commit: Option<&Sha>) -> Result<Row> {
+    let forms: Vec<_> =
+        commit.into_iter().flat_map(|commit| session.journal.earlier_forms(commit).chain([commit])).collect();
+    let row =
+        session.project.store.minimal_detours()?.into_iter().rfind(|row| forms.iter().any(|form| row.names(form)));
+    let (Some(row), Some(commit), Some(git)) = (row, commit, session.project.git()?) else {
+        return Code::InvalidValue
+            .refuse("that commit is not logged as a minimal detour", "give --sha one from `pm-engine history`");
+    };
+    let lacks_it =
+        |epic: &&Epic| !epic.is_archived() && !epic.has_withdrawn(commit) && !epic.attributed_commits.contains(commit);
+    if let Some(id) = row.epic.as_ref().filter(|id| session.state.get(id).filter(lacks_it).is_some())
+        && git.touches_source(commit)?
+    {
+        session.state.epic_mut(id)?.attributed_commits.push(commit.clone());
     }
+    Ok(row)
 }
 
 fn breakage(session: &Session, commit: &Sha) -> Result<Vec<Finding>> {
@@ -104,9 +116,8 @@ fn disown(session: &mut Session, commit: &Sha, is_guess: bool) -> Result<()> {
             let (sha, subject) = (commit.short(), git.describe(commit)?.subject);
             session.project.warn(format!(
                 "files are uncommitted, and {sha} ({}) no longer counts for '{id}'; if it is not the fix, run \
-                 `pm-engine log-detour --retract --sha {sha} <why>` and `pm-engine update-epic {} --attribute-commit {sha}`",
-                clip(&subject, 60),
-                id.arg()
+                 `pm-engine log-detour --retract --sha {sha} <why>`",
+                clip(&subject, 60)
             ));
         }
     }

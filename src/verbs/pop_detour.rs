@@ -85,8 +85,16 @@ fn refuse_if_unmerged(session: &Session, frame: &Frame) -> Result<()> {
             some_of(unmerged.iter().map(Sha::short), 5)
         ),
         format!(
-            "bring it in with `git merge {}`; if it is not coming, run `pm-engine drop-detour --reason <why>`",
-            tip.short()
+            "bring it in with `git merge {tip}`; if it came in changed, or is not the detour's, run \
+             `pm-engine update-epic {} {withdrawals} --withdrawal-reason <why>`",
+            detour.id.arg(),
+            tip = tip.short(),
+            withdrawals = unmerged
+                .iter()
+                .take(20)
+                .map(|sha| format!("--withdraw-commit {}", sha.short()))
+                .collect::<Vec<_>>()
+                .join(" ")
         ),
     )
 }

@@ -168,8 +168,8 @@ fn a_minimal_detour_logged_before_its_commit_is_pointed_out_and_can_be_retracted
     repo.write("src/auth.rs", "typo");
     let warning = repo.ok("log-detour typo").warns("(Change src/a.rs) no longer counts").err;
     repo.refuses("update-epic feature --attribute-commit HEAD", "--retract");
+    repo.ok("update-epic feature --title later");
     repo.follow(&warning, "log-detour");
-    repo.follow(&warning, "update-epic");
     assert_eq!(repo.commits_of("feature"), [own]);
     repo.refuses("log-detour --retract again", "not logged");
 }
@@ -184,4 +184,27 @@ fn a_squash_stays_fresh_with_a_write_in_the_middle() {
     repo.ok("update-epic feature --title x");
     repo.commit_all("Squashed");
     assert_eq!(repo.codes("feature"), [""; 0]);
+}
+
+#[test]
+fn work_folded_into_a_minimal_detour_is_still_the_epics() {
+    let repo = Repo::new().with_change();
+    let base = repo.commit("src/a.rs", "x");
+    repo.pass_gate2("feature");
+    repo.commit("src/typo.rs", "x");
+    repo.ok("log-detour typo");
+    repo.commit_all("State");
+    repo.write("src/typo.rs", "much more");
+    repo.git("commit -qa --fixup HEAD~");
+    repo.git(&format!("rebase -qi --autosquash {base}"));
+    assert_eq!(repo.codes("feature"), ["gate2-stale"]);
+}
+
+#[test]
+fn commits_follow_a_pointer_that_git_put_back() {
+    let repo = Repo::new().with_change();
+    repo.ok("add-epic other --status active");
+    repo.git("stash -q");
+    let commit = repo.commit("src/a.rs", "x");
+    assert_eq!(repo.commits_of("feature"), [commit]);
 }

@@ -167,6 +167,10 @@ fn a_collision_outlives_a_valid_verdict_until_the_delta_is_mended() {
     repo.bash("openspec archive feature").blocks("would undo");
     repo.write(DELTA, requirement("MODIFIED Requirements", "It SHALL last 30 days.\nOAuth SHALL extend it."));
     assert_eq!(repo.codes("feature"), ["requirement-collision"]);
+    repo.write(DELTA, requirement("MODIFIED Requirements", "It SHALL always last 30 days\nOAuth SHALL renew it."));
+    assert_eq!(repo.codes("feature"), ["requirement-collision"]);
+    repo.write(DELTA, requirement("MODIFIED Requirements", "It SHALL last 2 hours.\nOAuth SHALL renew it."));
+    assert_eq!(repo.codes("feature"), [""; 0]);
     repo.write(DELTA, requirement("modified requirements", "It SHALL last 1 hour.\r\nOAuth SHALL renew it."));
     repo.ok("check feature");
 }

@@ -22,6 +22,7 @@ fn a_leftover_folder_is_no_new_change() {
     repo.change("feature");
     repo.ok("sync").warns("open again");
     assert_eq!(repo.codes("feature"), ["gate2-missing"]);
+    repo.ok("update-epic feature --status archived --outcome killed --reason x");
 }
 
 #[test]

@@ -271,3 +271,44 @@ fn on_a_branch_that_lacks_the_pause_a_refusal_says_so() {
     repo.refuses("pop-detour", "go back");
     repo.refuses("update-epic fix --status archived", "go back");
 }
+
+#[test]
+fn neither_a_drop_nor_a_verdict_on_another_ending_answers_this_sides_pop() {
+    let endings: [fn(&Repo); 2] = [
+        |repo| drop(repo.ok("drop-detour --reason x")),
+        |repo| {
+            drop((
+                repo.finish("fix").says("no file has changed"),
+                repo.ok("record-reconcile feature --detour fix --verdict valid"),
+            ))
+        },
+    ];
+    for end in endings {
+        let repo = Repo::active();
+        repo.ok("push-detour --detour fix --reason x");
+        repo.commit_all("Paused");
+        repo.git("checkout -qb side");
+        end(&repo);
+        repo.commit_all("Ended");
+        repo.git("checkout -q main");
+        repo.commit("src/auth.rs", "changed");
+        repo.finish("fix");
+        repo.commit_all("Owed");
+        repo.run("git", "merge -q side", b"").exits(0).warns("still owes");
+        repo.edit("src/auth.rs").blocks("'fix'");
+    }
+}
+
+#[test]
+fn a_fix_that_was_changed_on_its_way_in_has_a_way_out() {
+    let repo = Repo::active();
+    repo.ok("push-detour --detour fix --reason x");
+    repo.commit_all("Paused");
+    repo.git("checkout -qb hotfix");
+    repo.commit("src/fix.rs", "x");
+    repo.git("checkout -q main");
+    repo.commit("src/fix.rs", "x, as resolved");
+    repo.ok("update-epic fix --status archived");
+    repo.follow(&repo.refuses("pop-detour", "does not hold").err, "update-epic");
+    repo.ok("pop-detour");
+}

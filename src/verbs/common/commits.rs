@@ -41,7 +41,7 @@ impl Commits {
             );
         }
         for revision in &self.withdraw_commit {
-            let sha = attributed(project, epic, revision)?;
+            let sha = attributed(project, &session.journal, epic, revision)?;
             epic.attributed_commits.retain(|other| *other != sha);
             epic.gate_review.proof_mut().into_iter().for_each(|proof| proof.discarded.retain(|other| *other != sha));
             if !epic.has_withdrawn(&sha) {
@@ -70,10 +70,10 @@ fn attribute(project: &Project, journal: &Journal, epic: &mut Epic, revision: &s
                 "attribute the commits that deliver the epic".into(),
             ));
         }
-        let logged = forms.find(|form| minimal.iter().any(|row| row.names(form)))?;
+        let is_logged = forms.any(|form| minimal.iter().any(|row| row.names(form)));
         let retract =
-            format!("if that was a mistake, run `pm-engine log-detour --retract --sha {} <why>` first", logged.short());
-        Some(("is logged as a minimal detour", retract))
+            format!("if that was a mistake, run `pm-engine log-detour --retract --sha {} <why>`", sha.short());
+        is_logged.then_some(("is logged as a minimal detour", retract))
     };
     let commits = match revision.split_once("..") {
         Some((from, to)) => {
@@ -100,7 +100,7 @@ fn attribute(project: &Project, journal: &Journal, epic: &mut Epic, revision: &s
 }
 
 /// The stored value that a typed revision means. It may no longer be a commit in this clone, or never have been.
-fn attributed(project: &Project, epic: &Epic, revision: &str) -> Result<Sha> {
+fn attributed(project: &Project, journal: &Journal, epic: &Epic, revision: &str) -> Result<Sha> {
     let discarded = epic
         .gate_review
         .get(Gate::Code)
@@ -111,6 +111,7 @@ fn attributed(project: &Project, epic: &Epic, revision: &str) -> Result<Sha> {
         .attributed_commits
         .iter()
         .chain(discarded)
+        .chain(journal.made.iter().filter(|made| made.epic.as_ref() == Some(&epic.id)).map(|made| &made.sha))
         .chain(epic.withdrawn_commits.iter().map(|withdrawn| &withdrawn.sha));
     let is_typed = |sha: &&Sha| {
         sha.as_str() == revision || (Sha::from(revision).is_hex() && sha.as_str().starts_with(&revision.to_lowercase()))

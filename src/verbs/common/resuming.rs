@@ -29,6 +29,8 @@ pub struct Resumed {
     findings: Vec<Finding>,
     finding_count: usize,
     unknown: Vec<String>,
+    /// No file differs from the pause, which suggests that the detour's work is elsewhere.
+    nothing_changed: bool,
     /// The step within the epic once nothing is owed.
     then: Option<Step>,
     next: Step,
@@ -47,9 +49,10 @@ pub fn end_pause(session: &mut Session, frame: &Frame, ending: Ending, uncommitt
     let dropped = matches!(ending, Ending::Dropped { .. });
     let head = project.history()?.map(|(_, head)| head);
     detour::end(&mut session.state, frame, ending, head, &session.now)?;
-    let (mut findings, mut unknown) = (Vec::new(), Vec::new());
+    let (mut findings, mut unknown, mut nothing_changed) = (Vec::new(), Vec::new(), false);
     if let Some(epic) = session.state.get(id) {
         let evidence = evidence::gather(project, &session.state, epic, span_of(session, frame, &uncommitted)?)?;
+        nothing_changed = evidence.base.is_some() && evidence.files.is_empty();
         (findings, unknown) = (evidence.findings, evidence.unknown);
         let digest = project.plan(epic).digest();
         let link = session.state.epic_mut(id)?.link_entry(LinkType::MayInvalidate, detour);
@@ -82,6 +85,7 @@ pub fn end_pause(session: &mut Session, frame: &Frame, ending: Ending, uncommitt
         findings,
         finding_count,
         unknown,
+        nothing_changed,
         then,
         next: survey.next()?,
     })
@@ -104,6 +108,11 @@ impl Report for Resumed {
         }
         if self.finding_count > self.findings.len() {
             page.line(format!("  and {}", count(self.finding_count - self.findings.len(), "more finding")));
+        }
+        if self.nothing_changed {
+            page.line(
+                "  no file has changed since the pause; if the fix lies on another branch, merge it before the verdict",
+            );
         }
         for unknown in &self.unknown {
             page.put(Tone::Faint, "  unknown: ").line(unknown);
