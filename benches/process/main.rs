@@ -278,7 +278,7 @@ impl Bench {
             "remove-epic epic-79",
             "set-active epic-3",
             "clear-active",
-            "log-detour typo --sha HEAD~3",
+            "log-detour typo",
             "record-reconcile epic-1 --detour fix --verdict valid",
             "record-gate-review epic-1 --gate 2 --verdict pass --base-sha HEAD~ --head-sha HEAD",
             "merge-state .git/base .git/ours .git/theirs",

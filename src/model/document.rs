@@ -121,7 +121,10 @@ impl Outline {
 }
 
 fn read_record(text: &str, span: &Range<usize>) -> Result<Record, Unreadable> {
-    let epic = salvage::parse(&text[span.clone()]).map_err(|error| Unreadable::from_json(text, span.start, &error))?;
+    let mut epic: Epic =
+        salvage::parse(&text[span.clone()]).map_err(|error| Unreadable::from_json(text, span.start, &error))?;
+    // Room for four links is larger than the rest of the epic, and most have one.
+    epic.links.shrink_to_fit();
     Ok(Record::stored(epic, span.clone()))
 }
 

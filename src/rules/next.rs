@@ -150,8 +150,8 @@ pub fn work_on(epic: &Epic, lookup: &impl Lookup) -> Result<Step> {
         return Ok(Step::new(
             Action::Plan,
             id,
-            format!("the plan of '{id}' is missing: {missing}"),
-            "write or restore it".into(),
+            format!("the plan of '{id}' is incomplete: {missing}"),
+            "write, restore or mend that file".into(),
         ));
     }
     Ok(match lookup.archive_obstacle(epic)? {

@@ -44,7 +44,7 @@ pub fn run(context: &Context, args: Args) -> Result<Output> {
     // Without a readable base, everything on both sides counts as added.
     let (base, ours, theirs) = (read(&args.base).ok(), side("our", &args.ours)?, side("their", &args.theirs)?);
     let own_work = context.project_if_any().and_then(|project| project.store.journal().last_active());
-    let merged = merge::merge(base.as_ref(), &ours, &theirs, own_work.as_ref())?;
+    let merged = merge::merge(base, &ours, &theirs, own_work.as_ref())?;
     let written = files::replace(&context.cwd.join(&args.ours), merged.text.as_bytes(), Durability::Cached);
     written.with_context(|| format!("could not write {}", args.ours.display()))?;
     merged.reports.iter().for_each(|report| context.warn(format!("merging the state: {report}")));

@@ -83,7 +83,7 @@ fn parse(bytes: impl Into<Vec<u8>>) -> Option<State> {
 
 fn merge_sides(project: &Project, sides: [Option<State>; 3], repairs: &mut Vec<String>) -> Result<Option<State>> {
     let [base, Some(ours), Some(theirs)] = sides else { return Ok(None) };
-    let merged = merge::merge(base.as_ref(), &ours, &theirs, project.store.journal().last_active().as_ref())?;
+    let merged = merge::merge(base, &ours, &theirs, project.store.journal().last_active().as_ref())?;
     repairs.push(format!("merged both sides of the conflict; mark it resolved with `git add {}`", paths::STATE));
     repairs.extend(merged.reports);
     Ok(parse(merged.text))

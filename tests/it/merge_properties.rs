@@ -94,7 +94,7 @@ proptest! {
     fn nothing_added_on_either_side_is_lost(shared in steps(), our_steps in steps(), their_steps in steps(), has_base: bool) {
         let base = played(&State::empty(), &shared, 0);
         let (ours, theirs) = (played(&base, &our_steps, 1), played(&base, &their_steps, 2));
-        let merged = State::parse(merge(has_base.then_some(&base), &ours, &theirs, None).unwrap().text).unwrap();
+        let merged = State::parse(merge(has_base.then(|| base.clone()), &ours, &theirs, None).unwrap().text).unwrap();
         let kept = facts(&merged);
         for side in [&ours, &theirs] {
             prop_assert_eq!(facts(side).into_iter().find(|fact| !kept.contains(fact)), None);
@@ -114,7 +114,7 @@ proptest! {
         let base = played(&State::empty(), &shared, 0);
         let state = played(&base, &own, 1);
         for base in [None, Some(&base), Some(&state)] {
-            prop_assert_eq!(&merge(base, &state, &state, None).unwrap().text, state.source());
+            prop_assert_eq!(&merge(base.cloned(), &state, &state, None).unwrap().text, state.source());
         }
     }
 }

@@ -38,7 +38,7 @@ fn a_missing_plan_is_not_all_done() {
     assert_eq!(repo.json("next")["action"], "plan");
     assert_eq!(repo.codes("a --strict"), ["plan-missing"]);
     repo.write("docs/a.md", vec![b'\n'; (8 << 20) + 1]);
-    repo.ok("next").says("limit of 8 MiB");
+    repo.ok("next").says("limit of 8 MiB").says("mend that file");
 }
 
 #[test]

@@ -39,10 +39,10 @@ fn reprinted(original: &State, old: &Value, new: &Value) -> Result<State> {
 }
 
 /// `own_work` is the epic that this work tree last had active.
-pub fn merge(base: Option<&State>, ours: &State, theirs: &State, own_work: Option<&EpicId>) -> Result<Merged> {
-    let untouched = untouched(ours, &base.into_iter().chain([theirs]).collect::<Vec<_>>());
+pub fn merge(base: Option<State>, ours: &State, theirs: &State, own_work: Option<&EpicId>) -> Result<Merged> {
+    let untouched = untouched(ours, &base.iter().chain([theirs]).collect::<Vec<_>>());
     let json = |state: &State| state.to_json(|id| untouched.contains(id));
-    let (base, our_json, their_json) = (base.map(json).transpose()?, json(ours)?, json(theirs)?);
+    let (base, our_json, their_json) = (base.map(|base| json(&base)).transpose()?, json(ours)?, json(theirs)?);
     let mut merger = Merger::default();
     let mut merged = merger.merge("", [base.as_ref(), Some(&our_json), Some(&their_json)]).unwrap_or_default();
     let text = match base {
