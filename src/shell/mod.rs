@@ -13,6 +13,7 @@ mod target;
 mod walk;
 mod words;
 mod wrappers;
+mod written;
 
 use std::path::Path;
 use std::sync::mpsc;

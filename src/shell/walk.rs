@@ -10,6 +10,7 @@ use shuck_parser::parser::Parser;
 use shuck_parser::{ShellDialect, ShellProfile};
 
 use super::target::{self, HOLE};
+use super::written::ends_early;
 use super::{Effect, Reach, Shape, Surroundings, Target};
 use crate::limits;
 
@@ -305,7 +306,7 @@ impl Walker<'_> {
             }
             CompoundCommand::Subshell(body) => self.apart(|walker| walker.sequence(body, source)),
             CompoundCommand::BraceGroup(body) => self.sequence(body, source),
-            CompoundCommand::Arithmetic(command) => self.embedded_at(command.span, source),
+            CompoundCommand::Arithmetic(command) => self.double_brackets(command.span, source),
             CompoundCommand::Conditional(command) => self.embedded_at(command.span, source),
             CompoundCommand::Time(command) => command.command.iter().for_each(|timed| self.list(timed, source)),
             CompoundCommand::Coproc(command) => self.apart(|walker| walker.list(&command.body, source)),
@@ -324,6 +325,9 @@ impl Walker<'_> {
                     source.get(heredoc.delimiter.span.end.offset()..).and_then(|rest| rest.lines().next());
                 if rest_of_line.is_some_and(|rest| rest.replace("<<<", "").contains("<<")) {
                     self.opaque("two heredocs on one line");
+                }
+                if ends_early(heredoc, source) {
+                    self.opaque("a heredoc whose last line is continued");
                 }
                 return Some(Input::Text(self.heredoc(&heredoc.body, heredoc.delimiter.expands_body, source)));
             }

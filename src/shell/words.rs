@@ -7,6 +7,7 @@ use shuck_parser::parser::Parser;
 
 use super::target::{HOLE, STAR};
 use super::walk::Walker;
+use super::written::{holds_operator, is_arithmetic, next_substitution, slice};
 use crate::plan::citations::is_name_char;
 
 // Unquoted braces, commas and the spaces of an unquoted variable, until the word is complete.
@@ -16,10 +17,6 @@ const CLOSE: char = '\u{e012}';
 const GAP: char = '\u{e013}';
 const MOST_EXPANSIONS: usize = 256;
 
-fn slice(span: Span, source: &str) -> &str {
-    source.get(span.start.offset()..span.end.offset()).unwrap_or(source)
-}
-
 impl Walker<'_> {
     /// The arguments that a word becomes. Commands inside it are walked.
     pub(super) fn expand(&mut self, word: &Word, source: &str) -> Vec<String> {
@@ -27,6 +24,9 @@ impl Walker<'_> {
         self.parts(&word.parts, source, false, &mut text);
         if slice(word.span, source).starts_with("=(") {
             self.opaque("zsh's `=(…)`");
+        }
+        if holds_operator(word, source) {
+            self.opaque("an unquoted `{` or `[` that is not closed");
         }
         if slice(word.span, source).starts_with('~') && text.starts_with('~') {
             let (user, path) = text.split_at(text.find('/').unwrap_or(text.len()));
@@ -94,6 +94,9 @@ impl Walker<'_> {
 
     /// The value of `$name`, `${…}` or `$((…))`.
     fn expansion(&mut self, written: &str) -> String {
+        if written.starts_with("$((") && !is_arithmetic(&written[1..]) {
+            return self.substitution(written);
+        }
         self.embedded(written);
         let name = written.trim_start_matches(['$', '{']).trim_end_matches('}');
         let known = match (name, self.folders.as_slice()) {
@@ -126,6 +129,14 @@ impl Walker<'_> {
                 }
                 _ => return self.opaque("a substitution that does not parse"),
             }
+        }
+    }
+
+    /// A command in `((…))`: arithmetic, or subshells within a subshell.
+    pub(super) fn double_brackets(&mut self, span: Span, source: &str) {
+        match slice(span, source) {
+            written if is_arithmetic(written) => self.embedded(written),
+            written => drop(self.substitution(&format!("${}", written.trim_end()))),
         }
     }
 
@@ -171,12 +182,6 @@ fn is_set_once(line: &str, name: &str) -> bool {
         !is_part && !before.ends_with("${")
     };
     line.match_indices(name).filter(may_set).count() == 1
-}
-
-fn next_substitution(text: &str) -> Option<usize> {
-    let starts = |at: &usize| matches!(text.as_bytes()[*at..], [b'`', ..] | [b'$' | b'<' | b'>', b'(', ..]);
-    let is_arithmetic = |at: &usize| text[*at..].starts_with("$((") && text[*at..].contains("))");
-    (0..text.len()).filter(starts).find(|at| !is_arithmetic(at) && !text[..*at].ends_with('\\'))
 }
 
 /// What stands before, in and after the first `{a,b}` that holds no other.

@@ -69,7 +69,7 @@ fn huge_and_deep_commands_get_an_answer() {
     let nested = [
         ("$(", ")"),
         ("$((", "))"),
-        ("(", ")"),
+        ("( ", " )"),
         ("${a:-", "}"),
         ("{ ", ";}"),
         ("if :; then ", "; fi"),

@@ -37,6 +37,8 @@ const READERS: &[&str] = &[
 /// `@` stands for the inner line, and `@Q` for the same in quotes.
 const NESTINGS: &[&str] = &[
     "( @\n)",
+    "((:) && ( @\n))",
+    "echo $((:); ( @\n))",
     "{ @\n}",
     "true && @",
     "false || @",
