@@ -69,7 +69,8 @@ pub fn tar(walker: &mut Walker, call: &Call) {
     // The old style gives its letters without a dash.
     let mut args = call.args.to_vec();
     args.iter_mut().take(1).filter(|first| !first.starts_with('-')).for_each(|first| first.insert(0, '-'));
-    let options = Options::parse(&args, "-f --file -C --directory -T -X -I --exclude");
+    let options = Options::parse(&args, "-f --file -C --directory -T -X -I --exclude --index-file");
+    walker.written(call, &options.values("--index-file"), Reach::Entry);
     if options.has("-x --extract --get") && !options.has("-O --to-stdout") {
         let folders = options.values("-C --directory");
         // Each folder is read from the one before.
@@ -79,6 +80,10 @@ pub fn tar(walker: &mut Walker, call: &Call) {
         }
     } else if options.has("-c -r -u --create --append --update --delete") {
         walker.written(call, &options.values("-f --file"), Reach::Entry);
+        if options.has("--remove-files") {
+            options.values("-C --directory").iter().for_each(|folder| walker.enter(folder));
+            walker.written(call, &options.operands, Reach::Removal);
+        }
     }
 }
 
