@@ -13,8 +13,8 @@ pub const COMPLETE: &str = "PM_ENGINE_COMPLETE";
 /// Print a completion script that also offers epic ids
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-source <(pm-engine completions bash)
-    pm-engine completions fish | source")]
+  source <(pm-engine completions bash)
+  pm-engine completions fish | source")]
 pub struct Args {
     /// The shell that will load it
     #[arg(ignore_case = true, value_parser = ["bash", "zsh", "fish", "elvish", "powershell"])]
