@@ -84,6 +84,8 @@ fn huge_and_deep_commands_get_an_answer() {
                 .omits("internal error");
         }
     }
+    // Without spaces this is arithmetic, so only its depth blocks it.
+    repo.bash(&format!(": ; {}touch a{}", "(".repeat(60_000), ")".repeat(60_000))).exits(2).omits("internal error");
     repo.bash(&format!("echo {}", "a".repeat(1 << 20))).blocks("over 1 MiB");
     repo.bash(&format!("{}ls{}", "( ".repeat(20), " )".repeat(20))).passes();
     repo.bash(&"ls && ls | wc; ".repeat(500)).passes();
