@@ -142,6 +142,10 @@ impl State {
         self.stack().iter().rfind(|frame| frame.paused_epic == *id)
     }
 
+    pub fn frame_spawning(&self, detour: &EpicId) -> Option<&Frame> {
+        self.stack().iter().rfind(|frame| frame.spawned_detour == *detour)
+    }
+
     pub fn frame_for(&self, paused: &EpicId, detour: &EpicId) -> Option<&Frame> {
         self.stack().iter().rfind(|frame| frame.paused_epic == *paused && frame.spawned_detour == *detour)
     }

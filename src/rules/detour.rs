@@ -96,7 +96,7 @@ pub fn frame_to_drop(state: &State, paused: Option<&EpicId>) -> Result<Frame> {
     match (paused, paused.and_then(|id| state.frame_pausing(id))) {
         (_, Some(frame)) => Ok(frame.clone()),
         (Some(id), None) => {
-            let remedy = match state.stack().iter().rfind(|frame| frame.spawned_detour == *id) {
+            let remedy = match state.frame_spawning(id) {
                 Some(frame) => format!(
                     "name the epic that waits for it: `pm-engine drop-detour {} --reason <why>`",
                     frame.paused_epic.arg()

@@ -45,7 +45,6 @@ impl Walker<'_> {
             _ if is_own_script || matches!(args, [only] if only == "--version") => {}
             "cd" | "pushd" | "popd" => self.change_folder(args),
             "mkdir" => (self.made_folder, self.folders_on_failure) = (true, Some(Vec::new())),
-
             _ => {
                 if !self.unwrap(&program, args) {
                     self.judge(&program, args, |_| true);

@@ -142,7 +142,7 @@ impl Ledger<'_> {
     }
 
     fn is_stacked(&self, id: &EpicId) -> bool {
-        self.state.stack().iter().any(|frame| frame.spawned_detour == *id)
+        self.state.frame_spawning(id).is_some()
     }
 
     /// Reviewed work that was thrown away has come back.

@@ -103,7 +103,7 @@ impl<'a> Survey<'a> {
             self.uncommitted_source.get_or_init(|| source.map(|file| file.path).collect());
         }
         let mut files = self.uncommitted_source.get().cloned().unwrap_or_default();
-        if let Some(frame) = self.state.stack().iter().rfind(|frame| frame.spawned_detour == epic.id)
+        if let Some(frame) = self.state.frame_spawning(&epic.id)
             && let Some(note) = self.project.store.journal().work_tree(&frame.paused_epic, &epic.id)
         {
             files.retain(|path| note.at_push.get(path) != Some(&git.content_id(path)));

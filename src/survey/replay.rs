@@ -44,7 +44,6 @@ pub fn replay(git: &Git, state: &State, journal: &mut Journal) -> Result<()> {
             }
             since
         }
-
         None if is_ours() => newest_first.take(MOST_WITHOUT_CURSOR).collect(),
         None => Vec::new(),
     };
@@ -101,7 +100,7 @@ impl Replay<'_> {
     fn owner(&mut self, commit: &Sha, seconds: i64) -> Option<EpicId> {
         let last_written = self.journal.last_active();
         // A hotfix is often made on a branch whose state knows nothing of the detour.
-        let is_detouring = self.state.stack().iter().any(|frame| Some(&frame.spawned_detour) == last_written.as_ref());
+        let is_detouring = last_written.as_ref().is_some_and(|id| self.state.frame_spawning(id).is_some());
         if is_detouring && self.is_swapped {
             return last_written;
         }

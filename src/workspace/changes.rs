@@ -36,6 +36,7 @@ impl Project {
                 return Err(error).with_context(|| format!("could not list {folder}"));
             }
         }
+        // One listing now spares a stat for each epic later.
         self.live_changes();
         Ok(())
     }
