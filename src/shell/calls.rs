@@ -69,7 +69,7 @@ impl Walker<'_> {
     pub(super) fn judge(&mut self, program: &str, args: &[String], wanted: fn(&Row) -> bool) {
         for row in table::rows().filter(|row| is_listed(row.programs, program) && wanted(row)) {
             // curl and the tools take only whole flags, of which one may begin another.
-            let abbreviates = matches!(row.shape, Shape::InPlace | Shape::FileOp | Shape::Git) && program != "curl";
+            let abbreviates = row.follows_getopt() && program != "curl";
             let lists = [row.with, row.unless, row.valued, row.folder];
             let spelt =
                 (abbreviates && args.iter().any(|word| word.starts_with("--"))).then(|| spelt_out(args, &lists));
@@ -95,7 +95,7 @@ impl Walker<'_> {
             let (verb, rest) = rest.split_first().filter(|(verb, _)| is_listed(choices, verb))?;
             (name, args) = (format!("{name} {verb}"), rest);
         }
-        let options = Options::parse(args, &valued);
+        let options = if row.follows_getopt() { Options::getopt(args, &valued) } else { Options::parse(args, &valued) };
         // What follows `--` goes to the tool behind this one, as in `cargo fmt -- --check`.
         let dashes = args.iter().position(|word| word == "--").filter(|_| row.shape == Shape::Tool);
         let forwarded = Options::parse(dashes.map_or(&[], |at| &args[at + 1..]), &valued);
@@ -123,7 +123,8 @@ impl Walker<'_> {
     }
 
     pub(super) fn written(&mut self, call: &Call, paths: &[&str], reach: Reach) {
-        for path in paths.iter().filter(|path| **path != "-") {
+        let dash_is_a_file = call.shape == Shape::Git || is_listed(table::DASH_IS_A_FILE, &call.name);
+        for path in paths.iter().filter(|path| **path != "-" || dash_is_a_file) {
             self.write(call.shape, &call.name, path, reach);
         }
     }

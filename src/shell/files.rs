@@ -69,7 +69,7 @@ pub fn tar(walker: &mut Walker, call: &Call) {
     // The old style gives its letters without a dash.
     let mut args = call.args.to_vec();
     args.iter_mut().take(1).filter(|first| !first.starts_with('-')).for_each(|first| first.insert(0, '-'));
-    let options = Options::parse(&args, "-f --file -C --directory -T -X -I --exclude --index-file");
+    let options = Options::getopt(&args, "-f --file -C --directory -T -X -I --exclude --index-file");
     walker.written(call, &options.values("--index-file"), Reach::Entry);
     if options.has("-x --extract --get") && !options.has("-O --to-stdout") {
         let folders = options.values("-C --directory");

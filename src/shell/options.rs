@@ -7,6 +7,7 @@ pub struct Options<'a> {
     pub operands: Vec<&'a str>,
     /// How many operands came before `--`.
     pub before_dashes: Option<usize>,
+    takes_any_value: bool,
 }
 
 pub fn is_listed(list: &str, word: &str) -> bool {
@@ -29,14 +30,22 @@ pub fn spelt_out(args: &[String], lists: &[&str]) -> Vec<String> {
 impl<'a> Options<'a> {
     /// Flags may stand anywhere before `--`. `valued` lists those that take a value.
     pub fn parse(args: &'a [String], valued: &str) -> Self {
-        let (mut options, mut rest) = (Self::default(), args);
+        Self::default().read_all(args, valued)
+    }
+
+    /// As getopt and git read them: the word after a valued flag is its value, even `--help` or `--`.
+    pub fn getopt(args: &'a [String], valued: &str) -> Self {
+        Self { takes_any_value: true, ..Self::default() }.read_all(args, valued)
+    }
+
+    fn read_all(mut self, mut rest: &'a [String], valued: &str) -> Self {
         while !rest.is_empty() {
-            rest = options.read_flags(rest, valued);
-            let taken = if options.before_dashes.is_some() { rest.len() } else { rest.len().min(1) };
-            options.operands.extend(rest[..taken].iter().map(String::as_str));
+            rest = self.read_flags(rest, valued);
+            let taken = if self.before_dashes.is_some() { rest.len() } else { rest.len().min(1) };
+            self.operands.extend(rest[..taken].iter().map(String::as_str));
             rest = &rest[taken..];
         }
-        options
+        self
     }
 
     /// Flags end at the first operand, as they do for a program that runs another. Returns the rest too.
@@ -56,9 +65,9 @@ impl<'a> Options<'a> {
                 self.before_dashes = Some(self.operands.len());
                 break;
             }
-            // Programs differ on which flags take a value, and a swallowed `--fix` would hide a write.
+            // Tools differ on which flags take a value, and a swallowed `--fix` would hide a write.
             let mut next_word = || match args.first() {
-                Some(next) if next.starts_with("--") => None,
+                Some(next) if next.starts_with("--") && !self.takes_any_value => None,
                 _ => args.split_off_first().map(String::as_str),
             };
             let (name, attached) =

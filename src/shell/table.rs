@@ -53,6 +53,15 @@ macro_rules! setters {
 }
 setters!(with, unless, valued, folder, note);
 
+impl Row {
+    pub fn follows_getopt(&self) -> bool {
+        matches!(self.shape, InPlace | FileOp | Git)
+    }
+}
+
+/// Git aside, the other programs take `-` for their standard output.
+pub(super) const DASH_IS_A_FILE: &str =
+    "tee sponge sed sort shuf cp ln link mv install rm rmdir unlink truncate fallocate dd split csplit find";
 pub(super) const GIT_VALUED: &str = "-C -c --git-dir --work-tree --namespace --config-env";
 pub(super) const TOOL_VALUED: &str = "--config --config-path --ignore-path --exclude --extend-exclude --select --extend-select --ignore \
     --line-length --target-version --edition --parser --plugin --ext --profile --cache-dir --cache-location --rule";
@@ -61,6 +70,7 @@ const NPM_FOLDER: &str = "--prefix -C --dir --cwd";
 const NPM_VALUED: &str =
     "-w -F --workspace --filter --omit --include --loglevel --registry --cache --store-dir --reporter";
 const NPM_READS: &str = "-g --global --dry-run --no-save";
+const PATCH_VALUED: &str = "-p -i -o -r -F -B -z --input --output --strip";
 const PY_FOLDER: &str = "--directory --project -C";
 
 #[rustfmt::skip]
@@ -87,7 +97,8 @@ const FILES: &[Row] = &[
     row(FileOp, "truncate fallocate", &[], Operands).valued("-s -r -l --size --reference --length"),
     row(FileOp, "rename", &[], Judged(files::later_operands)).unless("-n --no-act --dry-run"),
     row(FileOp, "dd", &[], Judged(files::dd)).note("with `of=`"),
-    row(FileOp, "patch", &[], Judged(files::patch)).unless("--dry-run --check").folder("-d --directory").valued("-p -i -o -r -F -B -z --input --output --strip"),
+    row(FileOp, "patch", &[], Judged(files::patch)).unless("--dry-run --check").folder("-d --directory").valued(PATCH_VALUED),
+    row(FileOp, "patch", &[], Value("-o --output")).with("--dry-run --check").folder("-d --directory").valued(PATCH_VALUED).note("and `-o`"),
     row(FileOp, "tar bsdtar", &[], Judged(files::tar)).valued("--file --directory").note("when it extracts or creates"),
     row(FileOp, "unzip", &[], Folder).unless("-l -t -p -v -c -z -Z").folder("-d").valued("-P"),
     row(FileOp, "7z 7za 7zz", &["x e"], Judged(files::seven_zip)).unless("-so").valued("-o"),

@@ -10,7 +10,7 @@ use shuck_parser::parser::Parser;
 use shuck_parser::{ShellDialect, ShellProfile};
 
 use super::target::{self, HOLE};
-use super::written::ends_early;
+use super::written::{ends_early, has_false_comment};
 use super::{Effect, Reach, Shape, Surroundings, Target};
 use crate::limits;
 
@@ -142,6 +142,9 @@ impl Walker<'_> {
             Parser::with_limits_and_profile(text, 4 * limits::COMMAND_DEPTH, 4 * text.len() + 1000, profile).parse();
         if !parsed.is_ok() {
             self.opaque("a line that does not parse");
+        }
+        if has_false_comment(text) {
+            self.opaque("a word that is continued with `#`");
         }
         self.sequence(&parsed.file.body, text);
     }

@@ -57,3 +57,8 @@ pub fn ends_early(heredoc: &Heredoc, source: &str) -> bool {
     let is_delimiter = |line: &str| line.trim_start_matches('\t') == heredoc.delimiter.cooked.as_str();
     heredoc.delimiter.expands_body && body.contains("\\\n") && body.replace("\\\n", "").lines().any(is_delimiter)
 }
+
+/// The parser starts a comment at a `#` that a continued line joins to a closing bracket. Bash reads on.
+pub fn has_false_comment(text: &str) -> bool {
+    text.match_indices("\\\n#").any(|(at, _)| text[..at].trim_end_matches("\\\n").ends_with([']', '}']))
+}
